@@ -1,0 +1,77 @@
+package cli_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/joinery/joinery/internal/cli"
+)
+
+type count struct {
+	Documents int `json:"documents"`
+}
+
+func (c count) Yes() bool { return c.Documents > 0 }
+
+func (c count) WriteText(w io.Writer, _ string) error {
+	_, err := fmt.Fprintln(w, c.Documents)
+	return err
+}
+
+func run(t *testing.T, stdin, args string) (status int, stdout, stderr string) {
+	t.Helper()
+	cmd := &cobra.Command{Use: "count"}
+	output, files := cli.AddOutput(cmd), cli.AddFiles(cmd, "anything")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		docs, report, err := files.Read()
+		if err != nil {
+			return err
+		}
+		return output.Print(count{len(docs)}, report)
+	}
+	root, group := &cobra.Command{Use: "test"}, &cobra.Command{Use: "group"}
+	group.AddCommand(cmd)
+	root.AddCommand(group)
+	var out, errOut strings.Builder
+	status = cli.Execute(t.Context(), root, strings.Fields(args), strings.NewReader(stdin), &out, &errOut)
+	return status, out.String(), errOut.String()
+}
+
+func TestWarningsGoToStandardErrorAndExitZero(t *testing.T) {
+	status, stdout, stderr := run(t, "a: 1\na: 1\n", "group count -f -")
+	assert.Equal(t, 0, status)
+	assert.Equal(t, "1\n", stdout)
+	assert.Contains(t, stderr, "warning: <stdin>:2")
+}
+
+func TestAnswerThatIsNotYesExitsOne(t *testing.T) {
+	status, stdout, _ := run(t, "", "group count -f - -o json")
+	assert.Equal(t, 1, status)
+	assert.JSONEq(t, `{"documents": 0, "findings": []}`, stdout)
+}
+
+func TestUnreadableInputExitsTwoAndStillPrintsJSON(t *testing.T) {
+	for args, code := range map[string]string{
+		"group count -f - -o json":        "input.conflicting-key",
+		"group count --nonsense -o json":  "input.usage",
+		"group count -f absent -ojson":    "input.unreadable",
+		"nonsense --output=json":          "input.usage",
+		"group nonsense --output json -x": "input.usage",
+	} {
+		status, stdout, stderr := run(t, "a: 1\na: 2\n", args)
+		assert.Equal(t, 2, status, args)
+		assert.Contains(t, stdout, fmt.Sprintf(`"code": %q`, code), args)
+		assert.Empty(t, stderr, args)
+	}
+}
+
+func TestUnknownNestedCommandExitsTwo(t *testing.T) {
+	status, _, stderr := run(t, "", "group nonsense")
+	assert.Equal(t, 2, status)
+	assert.Contains(t, stderr, "nonsense")
+}

@@ -1,0 +1,100 @@
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/joinery/joinery"
+)
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// Parse splits one file into documents. Empty documents are dropped, and a List
+// or a bare array gives one document for each item.
+func Parse(name string, data []byte) ([]Document, joinery.Report) {
+	text, err := Text(name, data)
+	if err != nil {
+		return nil, joinery.FindingsOf(err)
+	}
+	if !utf8.Valid(text) {
+		return nil, joinery.Report{problem("input.encoding", name, "is not valid UTF-8", "save it as UTF-8")}
+	}
+	roots, err := parseNodes(name, text)
+	if err != nil {
+		return nil, joinery.FindingsOf(err)
+	}
+	convert := converter{file: name}
+	var docs []Document
+	for _, root := range roots {
+		node, err := convert.normalize(root, 0, false)
+		if err != nil {
+			return nil, append(convert.report, joinery.FindingsOf(err)...)
+		}
+		docs = appendDocuments(docs, name, node, "", "", &convert.report)
+	}
+	if convert.report.HasErrors() {
+		return nil, convert.report
+	}
+	return docs, convert.report
+}
+
+func parseNodes(name string, text []byte) ([]*yaml.Node, error) {
+	if roots, ok := parseJSON(text); ok {
+		return roots, nil
+	}
+	var roots []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+				name += ":" + match[1]
+			}
+			return nil, problem("input.syntax", name, "is not valid YAML or JSON: "+yamlErrorLine.ReplaceAllString(err.Error(), ""),
+				"check the indentation (spaces, not tabs), quotes and brackets there")
+		}
+		roots = append(roots, doc.Content...)
+	}
+}
+
+// appendDocuments flattens lists. The items of a typed list, such as a PodList, inherit its version and kind.
+func appendDocuments(docs []Document, file string, node *yaml.Node, apiVersion, kind string, report *joinery.Report) []Document {
+	switch {
+	case node.Tag == "!!null":
+		return docs
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			docs = appendDocuments(docs, file, item, apiVersion, kind, report)
+		}
+		return docs
+	case node.Kind != yaml.MappingNode:
+		report.AddError("input.syntax", fmt.Sprintf("%s:%d", file, node.Line), "is plain text where an object is expected",
+			"give YAML or JSON objects")
+		return docs
+	}
+	doc := newDocument(file, node)
+	if items := child(node, "items"); items != nil && strings.HasSuffix(doc.Kind, "List") {
+		return appendDocuments(docs, file, items, doc.APIVersion, strings.TrimSuffix(doc.Kind, "List"), report)
+	}
+	if doc.Kind == "" && kind != "" {
+		node.Content = append(node.Content, stringNode("kind"), stringNode(kind))
+		if doc.APIVersion == "" {
+			node.Content = append(node.Content, stringNode("apiVersion"), stringNode(apiVersion))
+		}
+		doc = newDocument(file, node)
+	}
+	return append(docs, doc)
+}
+
+func stringNode(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}

@@ -1,0 +1,123 @@
+// Package manifest is the one reader of users' YAML and JSON files. It accepts
+// them as people and tools save them, and reports problems by file and line.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/joinery/joinery"
+)
+
+const (
+	maxFileBytes = 64 << 20
+	maxDepth     = 100
+	// maxAliasBytes bounds what aliases may add to one file's JSON.
+	maxAliasBytes = 16 << 20
+)
+
+// Read returns the documents of the given files, in order. A directory means the
+// .yaml, .yml and .json files in it, and "-" means stdin. An error in the report
+// means that some input could not be read; the other files' documents are still returned.
+func Read(paths []string, stdin io.Reader) ([]Document, joinery.Report) {
+	var docs []Document
+	var report joinery.Report
+	for _, path := range paths {
+		files, err := expand(path)
+		report = append(report, joinery.FindingsOf(err)...)
+		for _, file := range files {
+			text, err := ReadText(file, stdin)
+			if err != nil {
+				report = append(report, joinery.FindingsOf(err)...)
+				continue
+			}
+			parsed, findings := Parse(displayName(file), text)
+			docs, report = append(docs, parsed...), append(report, findings...)
+		}
+	}
+	return docs, report
+}
+
+// ReadText returns a file, or stdin for "-", as Text does. Its error is a joinery.Finding.
+func ReadText(path string, stdin io.Reader) ([]byte, error) {
+	source := stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, unreadable(path, err)
+		}
+		defer file.Close()
+		source = file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
+	if err != nil {
+		return nil, unreadable(displayName(path), err)
+	}
+	return Text(displayName(path), data)
+}
+
+// Text turns a file's bytes into UTF-8 with LF line ends and no byte order mark.
+// Its error is a joinery.Finding.
+func Text(name string, data []byte) ([]byte, error) {
+	if len(data) > maxFileBytes {
+		return nil, problem("input.limit", name, "is larger than 64 MiB", "split the file")
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, problem("input.encoding", name, "is not text, or is UTF-16 without a byte order mark", "save it as UTF-8")
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+}
+
+func expand(path string) ([]string, error) {
+	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+		return []string{path}, nil //nolint:nilerr // Opening the file reports the error.
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	var files []string
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		if !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(files) == 0 {
+		return nil, problem("input.unreadable", path, "the directory has no .yaml, .yml or .json file", "name the files themselves")
+	}
+	return files, nil
+}
+
+func displayName(path string) string {
+	if path == "-" {
+		return "<stdin>"
+	}
+	return path
+}
+
+func unreadable(name string, err error) joinery.Finding {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return problem("input.unreadable", name, fmt.Sprintf("cannot be read: %v", err), "check the path and its permissions")
+}
+
+func problem(code, path, message, fix string) joinery.Finding {
+	return joinery.Finding{Severity: joinery.SeverityError, Code: code, Path: path, Message: message, Fix: fix}
+}

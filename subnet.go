@@ -1,0 +1,21 @@
+package joinery
+
+import "net/netip"
+
+// Subnet is an address range in one zone of a VPC.
+type Subnet struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// VPC is the ID of the subnet's VPC.
+	VPC  string       `json:"vpc"`
+	Zone string       `json:"zone"`
+	CIDR netip.Prefix `json:"cidr"`
+	// AvailableIPs is how many addresses were free when the subnet was read.
+	AvailableIPs int `json:"availableIPs"`
+	// Tags are the subnet's user tags, by convention "key:value".
+	Tags []string `json:"tags,omitempty"`
+	// NetworkACL, RoutingTable and PublicGateway are IDs. Only the last may be absent in a real VPC.
+	NetworkACL    string `json:"networkACL,omitempty"`
+	RoutingTable  string `json:"routingTable,omitempty"`
+	PublicGateway string `json:"publicGateway,omitempty"`
+}
