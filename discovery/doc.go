@@ -1,0 +1,9 @@
+// Package discovery finds what a new node must know about a cluster: where its
+// API server is, whom to trust, its version, DNS, address ranges, container
+// runtime and pod network.
+//
+// [Discover] asks a live cluster, with a number of requests that does not grow
+// with the cluster. [FromManifests] reads a saved `kubectl get -o yaml`. Both
+// say which object each value came from, and report what they could not find
+// rather than assume it.
+package discovery
