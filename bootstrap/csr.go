@@ -1,0 +1,60 @@
+package bootstrap
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	certificatesv1 "k8s.io/api/certificates/v1"
+	tokenapi "k8s.io/cluster-bootstrap/token/api"
+)
+
+// ErrNotOurToken means that a certificate request was not made with a token from IssueToken. Leave it to others.
+var ErrNotOurToken = errors.New("the request was not made with a Joinery token")
+
+// Joiner is who asked for a certificate.
+type Joiner struct {
+	// NodeName is the name that the token was issued for.
+	NodeName string
+	TokenID  string
+}
+
+// ReviewCSR returns a nil error only for a request to approve: a kubelet's client
+// certificate, for the very node that its token was issued for, and nothing more.
+// Any error but ErrNotOurToken is a reason to deny, and comes with the Joiner.
+func ReviewCSR(csr *certificatesv1.CertificateSigningRequest) (Joiner, error) {
+	tokenID, isToken := strings.CutPrefix(csr.Spec.Username, tokenapi.BootstrapUserPrefix)
+	group := slices.IndexFunc(csr.Spec.Groups, func(g string) bool { return strings.HasPrefix(g, nodeGroupPrefix) })
+	if !isToken || group < 0 {
+		return Joiner{}, ErrNotOurToken
+	}
+	joiner := Joiner{strings.ReplaceAll(strings.TrimPrefix(csr.Spec.Groups[group], nodeGroupPrefix), ":", "."), tokenID}
+
+	block, _ := pem.Decode(csr.Spec.Request)
+	if block == nil {
+		return joiner, errors.New("the request is not PEM")
+	}
+	request, err := x509.ParseCertificateRequest(block.Bytes)
+	if err != nil {
+		return joiner, fmt.Errorf("parsing the request: %w", err)
+	}
+	isOtherUsage := func(u certificatesv1.KeyUsage) bool {
+		return u != certificatesv1.UsageClientAuth && u != certificatesv1.UsageDigitalSignature && u != certificatesv1.UsageKeyEncipherment
+	}
+	switch {
+	case csr.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName:
+		return joiner, fmt.Errorf("a join token cannot ask the signer %s", csr.Spec.SignerName)
+	case request.Subject.CommonName != "system:node:"+joiner.NodeName:
+		return joiner, fmt.Errorf("the token is for node %s, and the request is for %q", joiner.NodeName, request.Subject.CommonName)
+	case !slices.Equal(request.Subject.Organization, []string{"system:nodes"}):
+		return joiner, fmt.Errorf("the request asks for the groups %q", request.Subject.Organization)
+	case len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses)+len(request.URIs) > 0:
+		return joiner, errors.New("the request asks for alternative names")
+	case slices.ContainsFunc(csr.Spec.Usages, isOtherUsage):
+		return joiner, fmt.Errorf("the request asks for the usages %q", csr.Spec.Usages)
+	}
+	return joiner, nil
+}
