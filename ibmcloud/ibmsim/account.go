@@ -1,0 +1,150 @@
+package ibmsim
+
+import (
+	"fmt"
+	"hash/fnv"
+	"net/netip"
+)
+
+// Account is what exists before the first call. The server only reads it, and it must not change once the server has started.
+type Account struct {
+	ID string
+	// APIKeys are the keys that IAM accepts.
+	APIKeys        []string
+	Region         string
+	Zones          []string
+	VPCs           []VPC
+	Subnets        []Subnet
+	SecurityGroups []SecurityGroup
+	Images         []Image
+	Profiles       []Profile
+	Quotas         Quotas
+}
+
+// VPC is a virtual private cloud.
+type VPC struct {
+	ID, Name string
+	// DefaultSecurityGroup is an ID.
+	DefaultSecurityGroup string
+}
+
+// Subnet is an address range in one zone. VPC is an ID.
+type Subnet struct {
+	ID, Name, VPC, Zone string
+	CIDR                netip.Prefix
+	// UsedIPs are taken, from the first usable address up, by things that are not simulated.
+	UsedIPs int
+}
+
+// SecurityGroup is a set of firewall rules. VPC is an ID.
+type SecurityGroup struct {
+	ID, Name, VPC string
+}
+
+// Image is a boot image.
+type Image struct {
+	ID, Name string
+	// Status is "available", "deprecated", "obsolete" or "pending".
+	Status       string
+	Architecture string
+	// OSFamily is such as "Ubuntu Linux".
+	OSFamily, OSVersion string
+	// UserDataFormat is "cloud_init" if empty.
+	UserDataFormat string
+}
+
+// Quotas are limits for the region. Zero means none.
+type Quotas struct {
+	VCPUs, MemoryGiB, GPUs int
+	// Volumes counts boot volumes too.
+	Volumes int
+}
+
+// APIKey is the key of DefaultAccount and LargeAccount.
+const APIKey = "simulated-api-key" //nolint:gosec // It opens nothing but the simulator.
+
+// DefaultAccount returns a VPC named eu-de-default-vpc with four subnets in three
+// zones, the security groups "default" and "k8s-workers", stock images, IBM's profile
+// shapes with illustrative prices, and IBM's default quotas. The address 10.243.65.4
+// is taken, as by an API server.
+func DefaultAccount() Account {
+	vpc, defaultGroup := stableID("r010-", "vpc"), stableID("r010-", "default")
+	subnet := func(name, zone, idPrefix, cidr string, used int) Subnet {
+		return Subnet{stableID(idPrefix, name), name, vpc, zone, netip.MustParsePrefix(cidr), used}
+	}
+	image := func(name, status, architecture, family, version string) Image {
+		return Image{ID: stableID("r010-", name), Name: name, Status: status, Architecture: architecture, OSFamily: family, OSVersion: version}
+	}
+	zones := []string{"eu-de-1", "eu-de-2", "eu-de-3"}
+	return Account{
+		ID: "0123456789abcdef0123456789abcdef", APIKeys: []string{APIKey}, Region: "eu-de", Zones: zones,
+		VPCs: []VPC{{vpc, "eu-de-default-vpc", defaultGroup}},
+		Subnets: []Subnet{
+			subnet("workers-1", "eu-de-1", "02b7-", "10.243.0.0/24", 0),
+			subnet("control-plane", "eu-de-2", "02c7-", "10.243.65.0/24", 1),
+			subnet("other-workloads", "eu-de-2", "02c7-", "10.243.64.0/24", 0),
+			subnet("workers-3", "eu-de-3", "02d7-", "10.243.128.0/18", 0),
+		},
+		SecurityGroups: []SecurityGroup{
+			{ID: defaultGroup, Name: "default", VPC: vpc},
+			{ID: stableID("r010-", "k8s-workers"), Name: "k8s-workers", VPC: vpc},
+		},
+		Images: []Image{
+			image("ibm-ubuntu-24-04-2-minimal-amd64-1", "available", "amd64", "Ubuntu Linux", "24.04"),
+			image("ibm-ubuntu-22-04-5-minimal-amd64-3", "deprecated", "amd64", "Ubuntu Linux", "22.04"),
+			image("ibm-ubuntu-20-04-6-minimal-amd64-8", "obsolete", "amd64", "Ubuntu Linux", "20.04"),
+			image("ibm-ubuntu-22-04-4-minimal-s390x-1", "available", "s390x", "Ubuntu Linux", "22.04"),
+			image("ibm-debian-12-10-minimal-amd64-1", "available", "amd64", "Debian GNU/Linux", "12"),
+		},
+		Profiles: defaultProfiles(zones),
+		Quotas:   Quotas{VCPUs: 200, MemoryGiB: 5600, GPUs: 16, Volumes: 300},
+	}
+}
+
+// LargeAccount is DefaultAccount with a /20 in each zone, and quotas for thousands of nodes.
+func LargeAccount() Account {
+	account := DefaultAccount()
+	account.Subnets = []Subnet{account.Subnets[0], account.Subnets[1], account.Subnets[3]}
+	for i, s := range account.Subnets {
+		account.Subnets[i].CIDR = netip.PrefixFrom(s.CIDR.Addr(), 20).Masked()
+	}
+	account.Subnets[1].UsedIPs = 257 // Up to 10.243.65.4.
+	account.Quotas = Quotas{VCPUs: 100_000, MemoryGiB: 1_000_000, GPUs: 1000, Volumes: 20_000}
+	return account
+}
+
+// stableID returns an ID of IBM's form that depends only on the name.
+func stableID(prefix, name string) string {
+	hash := fnv.New128a()
+	hash.Write([]byte(name + " is the name of this simulated resource"))
+	b := hash.Sum(nil)
+	return fmt.Sprintf("%s%x-%x-%x-%x-%x", prefix, b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// find returns the first item that matches, or nil.
+func find[T any](items []T, matches func(*T) bool) *T {
+	for i := range items {
+		if matches(&items[i]) {
+			return &items[i]
+		}
+	}
+	return nil
+}
+
+func (a *Account) vpc(id string) *VPC { return find(a.VPCs, func(v *VPC) bool { return v.ID == id }) }
+
+func (a *Account) subnet(id string) *Subnet {
+	return find(a.Subnets, func(s *Subnet) bool { return s.ID == id })
+}
+
+func (a *Account) securityGroup(id string) *SecurityGroup {
+	return find(a.SecurityGroups, func(g *SecurityGroup) bool { return g.ID == id })
+}
+
+func (a *Account) image(id string) *Image {
+	return find(a.Images, func(i *Image) bool { return i.ID == id })
+}
+
+func (a *Account) profile(name string) *Profile {
+	return find(a.Profiles, func(p *Profile) bool { return p.Name == name })
+}

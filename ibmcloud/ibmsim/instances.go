@@ -1,0 +1,203 @@
+package ibmsim
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// The instance statuses that the simulator uses.
+const (
+	statusPending  = "pending"
+	statusRunning  = "running"
+	statusStopped  = "stopped"
+	statusFailed   = "failed"
+	statusDeleting = "deleting"
+)
+
+// Instance is a snapshot of a machine. VPC, Subnet, Image and SecurityGroups are IDs.
+type Instance struct {
+	ID, CRN, Name string
+	// Status is "pending", "running", "stopped", "failed" or "deleting", and Reason the code behind a failure.
+	Status, Reason           string
+	Profile                  Profile
+	Zone, VPC, Subnet, Image string
+	SecurityGroups           []string
+	Address                  netip.Addr
+	Spot                     bool
+	UserData                 string
+	CreatedAt                time.Time
+}
+
+type instance struct {
+	Instance
+	serial int
+	// doomedBy is the reason that a pending instance will fail for.
+	doomedBy string
+	goneAt   time.Time
+}
+
+type offering struct{ profile, zone string }
+
+// Instances returns every instance that exists, oldest first. It is not counted as a call.
+func (s *Server) Instances() []Instance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.advance()
+	out := make([]Instance, len(s.instances))
+	for i, in := range s.instances {
+		out[i] = in.Instance
+	}
+	return out
+}
+
+// InstancesCreated returns how many creates were accepted.
+func (s *Server) InstancesCreated() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.created
+}
+
+// SetSoldOut makes new instances of a profile in a zone fail with cannot_start_capacity
+// after their create was accepted, or stops that. An empty profile or zone means any.
+func (s *Server) SetSoldOut(profile, zone string, soldOut bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.soldOut[offering{profile, zone}] = soldOut
+}
+
+// RenameInstance does what a person can do in the console.
+func (s *Server) RenameInstance(id, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if in := s.instance(id); in != nil {
+		in.Name = name
+	}
+}
+
+func (s *Server) instance(id string) *instance {
+	if i := slices.IndexFunc(s.instances, func(in *instance) bool { return in.ID == id }); i >= 0 {
+		return s.instances[i]
+	}
+	return nil
+}
+
+// advance brings every life cycle up to the present.
+func (s *Server) advance() {
+	now := s.options.Now()
+	s.instances = slices.DeleteFunc(s.instances, func(in *instance) bool {
+		if in.Status == statusPending && now.Sub(in.CreatedAt) >= s.options.PendingFor {
+			switch in.Reason = in.doomedBy; {
+			case in.Reason == "":
+				in.Status = statusRunning
+			case s.options.Variants.FailAsStopped:
+				in.Status = statusStopped
+			default:
+				in.Status = statusFailed
+			}
+		}
+		gone := in.Status == statusDeleting && !now.Before(in.goneAt)
+		if gone {
+			delete(s.addresses[in.Subnet], in.Address)
+			delete(s.tags, in.CRN)
+		}
+		return gone
+	})
+}
+
+func (s *Server) instanceRoutes() []route {
+	return []route{
+		{"POST /v1/instances", "create_instance", s.createInstance},
+		{"GET /v1/instances", "list_instances", s.listInstances},
+		{"GET /v1/instances/{id}", "get_instance", func(r *http.Request) reply {
+			if in := s.instance(r.PathValue("id")); in != nil {
+				return jsonReply(http.StatusOK, s.renderInstance(in))
+			}
+			return s.notFound("Instance")
+		}},
+		{"DELETE /v1/instances/{id}", "delete_instance", s.deleteInstance},
+	}
+}
+
+func (s *Server) listInstances(r *http.Request) reply {
+	variants, now := s.options.Variants, s.options.Now()
+	var list []listed[*instance]
+	for _, in := range s.instances {
+		if now.Sub(in.CreatedAt) >= variants.ListLag && passes(r, "name", in.Name) && passes(r, "vpc.id", in.VPC) {
+			list = append(list, listed[*instance]{in.serial, in})
+		}
+	}
+	if !variants.OldestFirst {
+		slices.Reverse(list)
+		for i := range list {
+			list[i].position *= -1
+		}
+	}
+	return pageOf(s, r, "instances", list, s.renderInstance)
+}
+
+func (s *Server) deleteInstance(r *http.Request) reply {
+	in := s.instance(r.PathValue("id"))
+	switch {
+	case in == nil:
+		return s.notFound("Instance")
+	case (in.Status == statusPending || in.Status == statusDeleting) && !s.options.Variants.DeleteAnyTime:
+		return s.fail(http.StatusConflict, "instance_delete_conflict", "The instance cannot be deleted while it is "+in.Status+".")
+	case in.Status != statusDeleting:
+		in.Status, in.goneAt = statusDeleting, s.options.Now().Add(s.options.DeletingFor)
+	}
+	if s.options.Variants.DeleteIs202 {
+		return reply{status: http.StatusAccepted}
+	}
+	return reply{status: http.StatusNoContent}
+}
+
+type interfaceJSON struct {
+	Subnet    reference `json:"subnet"`
+	PrimaryIP struct {
+		Address string `json:"address"`
+	} `json:"primary_ip"`
+}
+
+type availabilityJSON struct {
+	Class string `json:"class"`
+}
+
+type instanceJSON struct {
+	reference
+	CreatedAt      time.Time        `json:"created_at"`
+	Status         string           `json:"status"`
+	StatusReasons  []apiError       `json:"status_reasons"`
+	LifecycleState string           `json:"lifecycle_state"`
+	Availability   availabilityJSON `json:"availability"`
+	Memory         int              `json:"memory"`
+	Profile        reference        `json:"profile"`
+	Zone           reference        `json:"zone"`
+	VPC            reference        `json:"vpc"`
+	Image          reference        `json:"image"`
+	Interface      interfaceJSON    `json:"primary_network_interface"`
+}
+
+func (s *Server) renderInstance(in *instance) instanceJSON {
+	out := instanceJSON{
+		reference: reference{in.ID, in.CRN, in.Name}, CreatedAt: in.CreatedAt.UTC(),
+		Status: in.Status, StatusReasons: []apiError{}, LifecycleState: in.Status, Availability: availabilityJSON{"standard"},
+		Memory: in.Profile.MemoryGiB, Profile: reference{Name: in.Profile.Name}, Zone: reference{Name: in.Zone},
+		VPC: s.vpcReference(in.VPC), Image: reference{ID: in.Image}, Interface: interfaceJSON{Subnet: reference{ID: in.Subnet}},
+	}
+	if in.Status == statusRunning || in.Status == statusStopped {
+		out.LifecycleState = "stable"
+	}
+	if in.Reason != "" {
+		out.StatusReasons = []apiError{{Code: in.Reason, Message: "The instance is not running."}}
+	}
+	if in.Spot {
+		out.Availability.Class = "spot"
+	}
+	out.Interface.PrimaryIP.Address = "0.0.0.0" // Until an address is bound.
+	if in.Address.IsValid() && in.Status != statusPending {
+		out.Interface.PrimaryIP.Address = in.Address.String()
+	}
+	return out
+}

@@ -1,0 +1,119 @@
+package ibmsim
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/joinery/joinery"
+)
+
+// Profile is a kind of machine.
+type Profile struct {
+	Name string
+	// Family is IBM's word, such as "balanced".
+	Family       string
+	Architecture string
+	VCPUs        int
+	MemoryGiB    int
+	GPUs         int
+	GPUModel     string
+	Zones        []string
+	// Spot reports whether the profile can be ordered as spot.
+	Spot bool
+	// HourlyPrice is what the catalogue quotes. If it is unknown the catalogue has no entry.
+	HourlyPrice joinery.Price
+}
+
+// defaultProfiles has IBM's real shapes. The prices are illustrative: linear in size, near published ones.
+func defaultProfiles(zones []string) []Profile {
+	second, third, flex := []int{2, 4, 8, 16, 32, 48, 64, 96, 128}, []int{2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 176}, []int{2, 4, 8, 16, 24, 32, 48, 64}
+	var profiles []Profile
+	add := func(p Profile, microUSD int) {
+		p.Zones, p.HourlyPrice = zones, joinery.PriceFromNanos(int64(microUSD)*1000)
+		p.Spot = p.GPUs > 0 || strings.Contains(p.Name, "xf-")
+		profiles = append(profiles, p)
+	}
+	for _, series := range []struct {
+		prefix, family, architecture string
+		sizes                        []int
+		gibPerTwoVCPUs               int
+		microUSDPerVCPU              int
+	}{
+		{"bx2", "balanced", "amd64", second, 8, 58_000},
+		{"cx2", "compute", "amd64", second, 4, 51_000},
+		{"mx2", "memory", "amd64", second, 16, 75_000},
+		{"bx3d", "balanced", "amd64", third, 10, 65_000},
+		{"cx3d", "compute", "amd64", third, 5, 58_500},
+		{"mx3d", "memory", "amd64", third, 20, 79_500},
+		{"bxf", "balanced", "amd64", flex, 8, 55_500},
+		{"cxf", "compute", "amd64", flex, 4, 49_000},
+		{"mxf", "memory", "amd64", flex, 16, 71_500},
+		{"bz2", "balanced", "s390x", []int{1, 2, 4, 8, 16}, 8, 110_000},
+	} {
+		for _, vcpus := range series.sizes {
+			memory := vcpus * series.gibPerTwoVCPUs / 2
+			add(Profile{
+				Name: fmt.Sprintf("%s-%dx%d", series.prefix, vcpus, memory), Family: series.family,
+				Architecture: series.architecture, VCPUs: vcpus, MemoryGiB: memory,
+			}, vcpus*series.microUSDPerVCPU)
+		}
+	}
+	add(Profile{Name: "nxf-1x1", Family: "nano", Architecture: "amd64", VCPUs: 1, MemoryGiB: 1}, 35_000)
+	add(Profile{Name: "nxf-2x1", Family: "nano", Architecture: "amd64", VCPUs: 2, MemoryGiB: 1}, 60_000)
+	add(Profile{Name: "nxf-2x2", Family: "nano", Architecture: "amd64", VCPUs: 2, MemoryGiB: 2}, 90_000)
+	add(Profile{Name: "gx2-8x64x1v100", Family: "gpu", Architecture: "amd64", VCPUs: 8, MemoryGiB: 64, GPUs: 1, GPUModel: "Tesla V100"}, 2_750_000)
+	add(Profile{Name: "gx3-16x80x1l4", Family: "gpu", Architecture: "amd64", VCPUs: 16, MemoryGiB: 80, GPUs: 1, GPUModel: "L4"}, 1_770_000)
+	add(Profile{Name: "gx3-32x160x2l4", Family: "gpu", Architecture: "amd64", VCPUs: 32, MemoryGiB: 160, GPUs: 2, GPUModel: "L4"}, 3_540_000)
+	return profiles
+}
+
+func (s *Server) profileRoutes() []route {
+	return []route{{"GET /v1/instance/profiles", "list_instance_profiles", func(r *http.Request) reply {
+		return page(s, r, "profiles", s.account.Profiles, nil, renderProfile)
+	}}}
+}
+
+// union is how the API gives a profile's fields.
+type union[T comparable] struct {
+	Type    string `json:"type"`
+	Value   T      `json:"value,omitzero"`
+	Default T      `json:"default,omitzero"`
+	Values  []T    `json:"values,omitempty"`
+}
+
+func fixed[T comparable](value T) *union[T] { return &union[T]{Type: "fixed", Value: value} }
+
+func enum(values ...string) *union[string] {
+	return &union[string]{Type: "enum", Default: values[0], Values: values}
+}
+
+type profileJSON struct {
+	Name              string         `json:"name"`
+	Family            string         `json:"family"`
+	Status            string         `json:"status"`
+	VCPUCount         *union[int]    `json:"vcpu_count"`
+	Memory            *union[int]    `json:"memory"`
+	VCPUArchitecture  *union[string] `json:"vcpu_architecture"`
+	OSArchitecture    *union[string] `json:"os_architecture"`
+	AvailabilityClass *union[string] `json:"availability_class"`
+	GPUCount          *union[int]    `json:"gpu_count,omitempty"`
+	GPUManufacturer   *union[string] `json:"gpu_manufacturer,omitempty"`
+	GPUModel          *union[string] `json:"gpu_model,omitempty"`
+	Zones             []reference    `json:"zones"`
+}
+
+func renderProfile(p Profile) profileJSON {
+	out := profileJSON{
+		Name: p.Name, Family: p.Family, Status: "current", VCPUCount: fixed(p.VCPUs), Memory: fixed(p.MemoryGiB),
+		VCPUArchitecture: fixed(p.Architecture), OSArchitecture: enum(p.Architecture),
+		AvailabilityClass: enum("standard"), Zones: zoneReferences(p.Zones),
+	}
+	if p.Spot {
+		out.AvailabilityClass = enum("standard", "spot")
+	}
+	if p.GPUs > 0 {
+		out.GPUCount, out.GPUManufacturer, out.GPUModel = fixed(p.GPUs), enum("nvidia"), enum(p.GPUModel)
+	}
+	return out
+}
