@@ -1,0 +1,75 @@
+package ibmcloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/IBM/vpc-go-sdk/vpcv1"
+)
+
+// InstanceSpec describes an instance to create. VPC, Subnet, Image and SecurityGroups are IDs.
+type InstanceSpec struct {
+	// Name is required, and must belong to this launch alone: it is the only guard against a second machine.
+	Name                              string
+	Profile, Zone, VPC, Subnet, Image string
+	// SecurityGroups default to the VPC's default group.
+	SecurityGroups []string
+	UserData       string
+}
+
+// CreateInstance returns as soon as IBM accepts the instance, which can still fail: see Instance.LaunchFailure.
+//
+// It is idempotent by name. If the VPC already has an instance of that name, from
+// a lost reply or an earlier process, that one is returned as it is, even if it
+// differs from the spec. An error that wraps ErrUnavailable or ErrNameTaken, or the
+// context's, means that the instance may exist: call again with the same name.
+func (c *Client) CreateInstance(ctx context.Context, spec InstanceSpec) (Instance, error) {
+	if spec.Name == "" || spec.VPC == "" {
+		return Instance{}, fmt.Errorf("%w: an instance needs a name and a VPC", ErrInvalid)
+	}
+	options := &vpcv1.CreateInstanceOptions{InstancePrototype: spec.prototype()}
+	for attempt := 0; ; attempt++ {
+		created, response, err := c.vpc.CreateInstanceWithContext(notRepeatable(ctx), options)
+		instance, err := c.instanceFrom(ctx, "create_instance", created, response, err)
+		if err == nil || ctx.Err() != nil || errors.Is(err, ErrRateLimited) || errors.Is(err, ErrBadAPIKey) {
+			return instance, err
+		}
+
+		// Even a clear refusal is checked: our own earlier instance may be what filled the quota.
+		existing, lookupErr := c.InstanceNamed(ctx, spec.Name)
+		switch {
+		case lookupErr == nil && existing.VPC == spec.VPC:
+			return existing, nil
+		case lookupErr == nil:
+			return Instance{}, fmt.Errorf("%w: the name %s belongs to instance %s in another VPC", ErrInvalid, spec.Name, existing.ID)
+		case !errors.Is(lookupErr, ErrNotFound):
+			return Instance{}, malformed("create_instance", fmt.Sprintf("%v; then %v", err, lookupErr))
+		case !errors.Is(err, ErrUnavailable) && !errors.Is(err, ErrNameTaken), attempt+1 >= c.options.MaxAttempts:
+			return Instance{}, err
+		}
+		// If the list merely lags, the unique name still stops a second machine.
+		if err := sleep(ctx, backoff(c.options.RetryWait, attempt)); err != nil {
+			return Instance{}, fmt.Errorf("create_instance: %w", err)
+		}
+	}
+}
+
+// prototype names nothing but the instance, since volume and interface names are unique too and could clash.
+func (s InstanceSpec) prototype() *vpcv1.InstancePrototypeInstanceByImage {
+	network := &vpcv1.InstanceNetworkAttachmentPrototypeVirtualNetworkInterface{
+		Subnet: &vpcv1.SubnetIdentityByID{ID: &s.Subnet}, AutoDelete: new(true),
+	}
+	for _, id := range s.SecurityGroups {
+		network.SecurityGroups = append(network.SecurityGroups, &vpcv1.SecurityGroupIdentityByID{ID: &id})
+	}
+	return &vpcv1.InstancePrototypeInstanceByImage{
+		Name:                     &s.Name,
+		Profile:                  &vpcv1.InstanceProfileIdentityByName{Name: &s.Profile},
+		Zone:                     &vpcv1.ZoneIdentityByName{Name: &s.Zone},
+		VPC:                      &vpcv1.VPCIdentityByID{ID: &s.VPC},
+		Image:                    &vpcv1.ImageIdentityByID{ID: &s.Image},
+		PrimaryNetworkAttachment: &vpcv1.InstanceNetworkAttachmentPrototype{VirtualNetworkInterface: network},
+		UserData:                 optional(s.UserData),
+	}
+}

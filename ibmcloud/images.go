@@ -1,0 +1,75 @@
+package ibmcloud
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/IBM/go-sdk-core/v5/core"
+	"github.com/IBM/vpc-go-sdk/vpcv1"
+)
+
+// Image is a boot image.
+type Image struct {
+	ID, Name string
+	// Status is IBM's: "available", "deprecated", "obsolete", "pending" and others.
+	Status       string
+	Architecture string
+	// OSFamily is such as "Ubuntu Linux".
+	OSFamily string
+	// CloudInit reports whether the image reads its user data with cloud-init.
+	CloudInit bool
+	// Zones limits an image that is only partially available. It is empty for any other.
+	Zones []string
+}
+
+// Launchable reports whether IBM would create an instance from the image. A deprecated one still works.
+func (i Image) Launchable() bool {
+	return i.Status == "available" || i.Status == "deprecated" || i.Status == "partially_available"
+}
+
+// Images returns every image that the account can see, stock ones included.
+func (c *Client) Images(ctx context.Context) ([]Image, error) { return c.listImages(ctx, "") }
+
+var regionalIDSyntax = regexp.MustCompile(`^r\d+-[0-9a-z]{8}(-[0-9a-z]{4}){3}-[0-9a-z]{12}$`)
+
+// Image returns the image with the given ID or name, without listing all of them.
+func (c *Client) Image(ctx context.Context, idOrName string) (Image, error) {
+	if regionalIDSyntax.MatchString(idOrName) {
+		image, response, err := c.vpc.GetImageWithContext(ctx, &vpcv1.GetImageOptions{ID: &idOrName})
+		return convertImage(new(value(image))), c.failure(ctx, "get_image", response, err)
+	}
+	images, err := c.listImages(ctx, idOrName)
+	if err != nil {
+		return Image{}, err
+	}
+	for _, image := range images {
+		if image.Name == idOrName {
+			return image, nil
+		}
+	}
+	return Image{}, fmt.Errorf("image %q: %w", idOrName, ErrNotFound)
+}
+
+func (c *Client) listImages(ctx context.Context, name string) ([]Image, error) {
+	images, err := listAll(ctx, c, "list_images", func(start *string) (*vpcv1.ImageCollection, *core.DetailedResponse, error) {
+		return c.vpc.ListImagesWithContext(ctx, &vpcv1.ListImagesOptions{Start: start, Limit: new(pageLimit), Name: optional(name)})
+	}, func(p *vpcv1.ImageCollection) ([]vpcv1.Image, *vpcv1.PageLink) { return p.Images, p.Next })
+	return convertAll(images, convertImage), err
+}
+
+func convertImage(i *vpcv1.Image) Image {
+	system := value(i.OperatingSystem)
+	image := Image{
+		ID: value(i.ID), Name: value(i.Name), Status: value(i.Status),
+		Architecture: value(system.Architecture), OSFamily: value(system.Family), CloudInit: value(i.UserDataFormat) == "cloud_init",
+	}
+	if image.Status == "partially_available" {
+		image.Zones = zoneNames(i.Zones)
+	}
+	return image
+}
+
+func zoneNames(zones []vpcv1.ZoneReference) []string {
+	return convertAll(zones, func(z *vpcv1.ZoneReference) string { return value(z.Name) })
+}
