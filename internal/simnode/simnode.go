@@ -1,0 +1,58 @@
+// Package simnode plays the part of a machine that boots from user data.
+//
+// A machine knows only its hardware, its instance ID and its user data. It reads
+// the files that cloud-init would write, finds the kubelet's command line in them,
+// and then does what that kubelet would: TLS bootstrap, registration, heartbeats
+// and pod status. It runs no script and no container, and shares no code with
+// package bootstrap, so wrong user data means no node.
+package simnode
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+)
+
+// Machine is what exists before boot.
+type Machine struct {
+	InstanceID, Hostname string
+	Address              netip.Addr
+	Architecture         string
+	CPUs, MemoryGiB      int
+	GPUs, DiskGB         int
+	UserData             string
+	// Dial is the machine's only network.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Console gets each failure, as a serial console would.
+	Console func(error)
+}
+
+// Run boots the machine and keeps it going until the context ends. Like a kubelet under systemd, it retries for ever.
+func Run(ctx context.Context, m Machine) {
+	settings, err := boot(m)
+	if err != nil {
+		m.Console(err)
+		return
+	}
+	var client kubernetes.Interface
+	for {
+		if client == nil {
+			client, err = bootstrapTLS(ctx, m, settings)
+		}
+		if client != nil {
+			err = (&kubelet{m, settings, client}).run(ctx)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		m.Console(err)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(2 * time.Second):
+		}
+	}
+}
