@@ -1,0 +1,57 @@
+package v1alpha1
+
+import "github.com/awslabs/operatorpkg/status"
+
+// The conditions that make up Ready.
+const (
+	ConditionCredentialsReady    = "CredentialsReady"
+	ConditionVPCReady            = "VPCReady"
+	ConditionSubnetsReady        = "SubnetsReady"
+	ConditionSecurityGroupsReady = "SecurityGroupsReady"
+	ConditionImageReady          = "ImageReady"
+	ConditionInstanceTypesReady  = "InstanceTypesReady"
+	ConditionBootstrapReady      = "BootstrapReady"
+)
+
+// IBMNodeClassStatus is what the spec's names resolved to.
+type IBMNodeClassStatus struct {
+	// The VPC.
+	VPC *Resource `json:"vpc,omitempty"`
+	// The subnets that nodes may be placed in.
+	Subnets []Subnet `json:"subnets,omitempty"`
+	// The security groups that nodes get.
+	SecurityGroups []Resource `json:"securityGroups,omitempty"`
+	// The boot image.
+	Image *Resource `json:"image,omitempty"`
+	// The URL that nodes are given.
+	APIServerEndpoint string `json:"apiServerEndpoint,omitempty"`
+	// Ready, and the conditions that it is made of.
+	Conditions []status.Condition `json:"conditions,omitempty"`
+}
+
+// Resource is something in IBM Cloud.
+type Resource struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Subnet is a subnet and its zone.
+type Subnet struct {
+	Resource `json:",inline"`
+
+	Zone string `json:"zone"`
+}
+
+// StatusConditions returns the conditions, for Karpenter.
+func (c *IBMNodeClass) StatusConditions(options ...status.ForOption) status.ConditionSet {
+	return status.NewReadyConditions(
+		ConditionCredentialsReady, ConditionVPCReady, ConditionSubnetsReady, ConditionSecurityGroupsReady,
+		ConditionImageReady, ConditionInstanceTypesReady, ConditionBootstrapReady,
+	).For(c, options...)
+}
+
+// GetConditions returns the conditions.
+func (c *IBMNodeClass) GetConditions() []status.Condition { return c.Status.Conditions }
+
+// SetConditions replaces the conditions.
+func (c *IBMNodeClass) SetConditions(conditions []status.Condition) { c.Status.Conditions = conditions }

@@ -1,0 +1,154 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: karpenter
+  namespace: karpenter
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: joinery-karpenter
+rules:
+  # Karpenter core
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools, nodeclaims, nodeoverlays]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims]
+    verbs: [create, delete]
+  - apiGroups: [karpenter.sh]
+    resources: [nodeclaims, nodeclaims/status, nodeclaims/finalizers, nodepools, nodepools/status, nodepools/finalizers, nodeoverlays/status]
+    verbs: [update, patch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers, capacitybuffers/status]
+    verbs: [get, list, watch, update, patch]
+  - apiGroups: [""]
+    resources: [pods, nodes, persistentvolumes, persistentvolumeclaims, replicationcontrollers, namespaces, podtemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, volumeattachments]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, replicasets, statefulsets]
+    verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: ["", events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [patch, update, delete]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  # Node classes
+  - apiGroups: [karpenter.ibm.sh]
+    resources: [ibmnodeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.ibm.sh]
+    resources: [ibmnodeclasses, ibmnodeclasses/status]
+    verbs: [patch]
+  # Discovery
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [kubeadm-config, kubelet-config, kube-root-ca.crt, cluster-info]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cloud-controller-manager]
+    verbs: [get]
+  # Certificates of joining nodes
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests]
+    verbs: [get, list, watch]
+  - apiGroups: [certificates.k8s.io]
+    resources: [certificatesigningrequests/approval]
+    verbs: [update]
+  - apiGroups: [certificates.k8s.io]
+    resources: [signers]
+    resourceNames: [kubernetes.io/kube-apiserver-client-kubelet]
+    verbs: [approve]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: joinery-karpenter
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: joinery-karpenter}
+subjects:
+  - {kind: ServiceAccount, name: karpenter, namespace: karpenter}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: joinery-karpenter
+  namespace: karpenter
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [karpenter-ibm-credentials]
+    verbs: [get]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [joinery-karpenter]
+    verbs: [get, update, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: joinery-karpenter
+  namespace: karpenter
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: joinery-karpenter}
+subjects:
+  - {kind: ServiceAccount, name: karpenter, namespace: karpenter}
+---
+# Join tokens are written and deleted, and never read.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: joinery-join-tokens
+  namespace: kube-system
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: joinery-join-tokens
+  namespace: kube-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: joinery-join-tokens}
+subjects:
+  - {kind: ServiceAccount, name: karpenter, namespace: karpenter}
+---
+# A join token may ask for a certificate. Only the provider approves it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: joinery-node-bootstrapper
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:node-bootstrapper"}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:bootstrappers:joinery"}
+---
+# A node may renew its own certificate, as under kubeadm.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: joinery-node-certificate-renewal
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient"}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:nodes"}

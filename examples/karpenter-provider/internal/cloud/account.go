@@ -1,0 +1,102 @@
+// Package cloud is the provider's connection to IBM Cloud: credentials, and a client and a catalogue for each region.
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+const (
+	// SecretName is the Secret that holds the keys ibmApiKey and vpcApiKey.
+	SecretName = "karpenter-ibm-credentials" //nolint:gosec // A name.
+
+	credentialsTTL = 10 * time.Second
+)
+
+// ErrNoCredentials means that neither the Secret nor the environment has a key.
+var ErrNoCredentials = errors.New("no IBM Cloud API key")
+
+// Account hands out clients that use the current credentials. It is safe for concurrent use.
+type Account struct {
+	secrets   client.Reader
+	namespace string
+	base      ibmcloud.Options
+	clock     clock.PassiveClock
+
+	mu      sync.Mutex
+	keys    keys
+	keysAt  time.Time
+	clients map[string]*ibmcloud.Client
+	regions map[string]*Region
+}
+
+type keys struct{ general, vpc string }
+
+// NewAccount returns an account whose clients have the base options. The Secret's keys, if it has any, replace those of base.
+func NewAccount(secrets client.Reader, namespace string, base ibmcloud.Options, clock clock.PassiveClock) *Account {
+	return &Account{secrets: secrets, namespace: namespace, base: base, clock: clock, regions: map[string]*Region{}}
+}
+
+// Client returns the region's client. Ask again for each use, so that rotated keys apply.
+func (a *Account) Client(ctx context.Context, region string) (*ibmcloud.Client, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.clock.Since(a.keysAt) > credentialsTTL {
+		current, err := a.readKeys(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if current != a.keys {
+			a.keys, a.clients = current, map[string]*ibmcloud.Client{}
+		}
+		a.keysAt = a.clock.Now()
+	}
+	if a.clients[region] == nil {
+		options := a.base
+		options.Region, options.APIKey, options.VPCAPIKey = region, a.keys.general, a.keys.vpc
+		ibm, err := ibmcloud.New(options)
+		if err != nil {
+			return nil, err
+		}
+		a.clients[region] = ibm
+	}
+	return a.clients[region], nil
+}
+
+func (a *Account) readKeys(ctx context.Context) (keys, error) {
+	var secret corev1.Secret
+	err := a.secrets.Get(ctx, client.ObjectKey{Namespace: a.namespace, Name: SecretName}, &secret)
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		return keys{}, fmt.Errorf("reading the credentials: %w", err)
+	}
+	for _, found := range []keys{{string(secret.Data["ibmApiKey"]), string(secret.Data["vpcApiKey"])}, {a.base.APIKey, a.base.VPCAPIKey}} {
+		if found != (keys{}) {
+			return found, nil
+		}
+	}
+	cause := "has neither ibmApiKey nor vpcApiKey"
+	if err != nil {
+		cause = "cannot be read (" + string(apierrors.ReasonForError(err)) + ")"
+	}
+	return keys{}, fmt.Errorf("%w: the Secret %s/%s %s, and IBMCLOUD_API_KEY is not set", ErrNoCredentials, a.namespace, SecretName, cause)
+}
+
+// Region returns what is remembered about a region.
+func (a *Account) Region(name string) *Region {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.regions[name] == nil {
+		a.regions[name] = newRegion(a.clock)
+	}
+	return a.regions[name]
+}

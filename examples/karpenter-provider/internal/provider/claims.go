@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/placement"
+)
+
+// IndexInstanceName finds a NodeClaim of ours by the name that its instance and its Node have, or will have.
+const IndexInstanceName = "instanceName"
+
+// Register indexes claims, and keeps the Placer's count in step with them.
+func (p *Provider) Register(ctx context.Context, m manager.Manager) error {
+	if err := m.GetFieldIndexer().IndexField(ctx, &karpv1.NodeClaim{}, IndexInstanceName, func(object client.Object) []string {
+		if claim, ok := object.(*karpv1.NodeClaim); ok && isOurs(claim) {
+			return []string{p.instanceName(claim)}
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	informer, err := m.GetCache().GetInformer(ctx, &karpv1.NodeClaim{})
+	if err != nil {
+		return err
+	}
+	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { p.count(object, false) },
+		UpdateFunc: func(_, object any) { p.count(object, false) },
+		DeleteFunc: func(object any) { p.count(object, true) },
+	})
+	if err != nil {
+		return err
+	}
+	p.claimsCounted = registration.HasSynced
+	return nil
+}
+
+func (p *Provider) count(object any, gone bool) {
+	if tombstone, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
+		object = tombstone.Obj
+	}
+	claim, ok := object.(*karpv1.NodeClaim)
+	switch {
+	case !ok || !isOurs(claim):
+	case gone || claim.DeletionTimestamp != nil:
+		p.Placer.Remove(p.instanceName(claim))
+		p.forgetToken(p.instanceName(claim))
+	case claim.Status.ProviderID != "":
+		p.Placer.Add(p.placed(claim, claim.Labels[corev1.LabelTopologyZone]))
+	}
+}
+
+func (p *Provider) placed(claim *karpv1.NodeClaim, zone string) placement.Node {
+	return placement.Node{ID: p.instanceName(claim), Group: claim.Labels[karpv1.NodePoolLabelKey], Zone: zone}
+}
+
+func (p *Provider) instanceName(claim *karpv1.NodeClaim) string {
+	return p.Owner.InstanceName(claim.Labels[karpv1.NodePoolLabelKey], string(claim.UID))
+}
+
+func isOurs(claim *karpv1.NodeClaim) bool {
+	ref := claim.Spec.NodeClassRef
+	return ref != nil && ref.Group == v1alpha1.Group && ref.Kind == v1alpha1.Kind
+}
+
+// claims returns our claims, from the cache and not to be changed.
+func (p *Provider) claims(ctx context.Context) ([]*karpv1.NodeClaim, error) {
+	var list karpv1.NodeClaimList
+	if err := p.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	var ours []*karpv1.NodeClaim
+	for i := range list.Items {
+		if isOurs(&list.Items[i]) {
+			ours = append(ours, &list.Items[i])
+		}
+	}
+	return ours, nil
+}
+
+// instanceID returns "" for a claim that has not launched, or whose provider ID is not IBM's.
+func instanceID(claim *karpv1.NodeClaim) string {
+	id, _ := ibmcloud.ParseProviderID(claim.Status.ProviderID)
+	return id.InstanceID
+}

@@ -1,0 +1,130 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/instancetype"
+)
+
+// Create launches the claim's instance and returns as soon as IBM accepts it.
+// The instance's name depends only on the claim, so a repeat finds the first one.
+func (p *Provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
+	class, err := p.readyClass(ctx, claim.Spec.NodeClassRef.Name)
+	if err != nil {
+		return nil, err
+	}
+	ibm, err := p.Account.Client(ctx, class.Spec.Region)
+	if err != nil {
+		return nil, err
+	}
+	name := p.instanceName(claim)
+
+	choice, err := p.choose(claim, class)
+	if err != nil {
+		// An earlier attempt's instance may be what took the last place.
+		instance, lookupErr := ibm.InstanceNamed(ctx, name)
+		if errors.Is(lookupErr, ibmcloud.ErrNotFound) {
+			return nil, cloudprovider.NewInsufficientCapacityError(err)
+		} else if lookupErr != nil {
+			return nil, lookupErr
+		}
+		return p.launched(claim, class, instance)
+	}
+	defer choice.slot.Release()
+
+	userData, err := p.userData(ctx, claim, class, choice)
+	if err != nil {
+		return nil, err
+	}
+	instance, err := ibm.CreateInstance(ctx, ibmcloud.InstanceSpec{
+		Name: name, Profile: choice.Name, Zone: choice.slot.Zone, Subnet: choice.slot.Subnet.ID,
+		VPC: class.VPC.ID, Image: class.Image.ID, SecurityGroups: class.SecurityGroups, UserData: userData,
+	})
+	if err != nil {
+		return nil, p.launchError(err, class, choice)
+	}
+	choice.slot.Commit()
+	return p.launched(claim, class, instance)
+}
+
+// readyClass ends the claim only for a class that is missing or known to be wrong. Anything else is worth a retry.
+func (p *Provider) readyClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
+	class := &v1alpha1.IBMNodeClass{}
+	if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, class); apierrors.IsNotFound(err) {
+		return nil, cloudprovider.NewNodeClassNotReadyError(err)
+	} else if err != nil {
+		return nil, fmt.Errorf("reading IBMNodeClass %s: %w", name, err)
+	}
+	if ready := class.StatusConditions().Root(); ready.IsFalse() || class.DeletionTimestamp != nil {
+		return nil, cloudprovider.NewNodeClassNotReadyError(fmt.Errorf("IBMNodeClass %s is not Ready: %s", name, ready.Message))
+	}
+	resolved := p.Classes.Current(class)
+	if resolved == nil || !p.claimsCounted() {
+		return nil, fmt.Errorf("IBMNodeClass %s is still being resolved", name)
+	}
+	return resolved, nil
+}
+
+// launchError ends a hopeless launch as insufficient capacity, because a claim that keeps
+// failing stalls every pool, and closes what ran out, because Karpenter would choose it again.
+func (p *Provider) launchError(err error, class *nodeclass.Resolved, failed choice) error {
+	shortages := &p.Account.Region(class.Spec.Region).Shortages
+	switch {
+	case errors.Is(err, ibmcloud.ErrSubnetFull):
+		p.Placer.MarkFull(failed.slot.Subnet.ID)
+	case errors.Is(err, ibmcloud.ErrQuota):
+		// Quotas are regional, and no larger type would fit either.
+		for _, t := range class.Types {
+			if t.CPU >= failed.CPU && t.MemoryGiB >= failed.MemoryGiB && t.GPUs >= failed.GPUs {
+				for _, zone := range class.Zones {
+					shortages.Mark(instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: failed.capacityType})
+				}
+			}
+		}
+	case errors.Is(err, ibmcloud.ErrInvalid), errors.Is(err, ibmcloud.ErrNotFound), errors.Is(err, ibmcloud.ErrForbidden):
+		shortages.Mark(failed.offering())
+	case errors.Is(err, ibmcloud.ErrBadAPIKey):
+		return cloudprovider.NewNodeClassNotReadyError(err)
+	default:
+		return err
+	}
+	return cloudprovider.NewInsufficientCapacityError(err)
+}
+
+// launched describes the instance as it is, which after a repeated Create may not be what was just chosen.
+func (p *Provider) launched(claim *karpv1.NodeClaim, class *nodeclass.Resolved, instance ibmcloud.Instance) (*karpv1.NodeClaim, error) {
+	i := slices.IndexFunc(class.Types, func(t instancetype.Type) bool { return t.Name == instance.Profile })
+	if i < 0 || instance.VPC != class.VPC.ID {
+		// The collector removes it once the claim is gone.
+		return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("instance %s was launched before its class changed", instance.ID))
+	}
+	p.Placer.Add(p.placed(claim, instance.Zone))
+	p.forgetToken(instance.Name)
+
+	t, offered := class.Types[i], p.offersOf(claim.Spec.NodeClassRef.Name, class).types[i]
+	out := describe(instance, class.Spec.Region, class.ProviderIDPrefix+instance.ID)
+	maps.Copy(out.Labels, typeLabels(class.Spec.Region, t))
+	out.Annotations = map[string]string{
+		v1alpha1.AnnotationVPC:            instance.VPC,
+		v1alpha1.AnnotationSubnet:         instance.Subnet,
+		v1alpha1.AnnotationSecurityGroups: strings.Join(class.SecurityGroups, ","),
+		v1alpha1.AnnotationHourlyPrice:    t.HourlyPrice.String(),
+		v1alpha1.AnnotationHash:           specHash(class.Spec),
+		v1alpha1.AnnotationHashVersion:    hashVersion,
+	}
+	out.Status.Capacity, out.Status.Allocatable = offered.Capacity.DeepCopy(), offered.Allocatable().DeepCopy()
+	return out, nil
+}

@@ -1,0 +1,132 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/instancetype"
+)
+
+// Delete starts deleting the claim's instance. Karpenter repeats it until it reports the instance gone.
+func (p *Provider) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
+	id, err := ibmcloud.ParseProviderID(claim.Status.ProviderID)
+	if err != nil {
+		return cloudprovider.NewNodeClaimNotFoundError(err)
+	}
+	ibm, err := p.Account.Client(ctx, cmp.Or(claim.Labels[corev1.LabelTopologyRegion], id.Region))
+	if err != nil {
+		return err
+	}
+	switch err := ibm.DeleteInstance(ctx, id.InstanceID); {
+	case errors.Is(err, ibmcloud.ErrNotFound):
+		return cloudprovider.NewNodeClaimNotFoundError(err)
+	case errors.Is(err, ibmcloud.ErrConflict):
+		return nil
+	default:
+		return err
+	}
+}
+
+// Get returns the instance with the provider ID, whatever it is named now.
+func (p *Provider) Get(ctx context.Context, providerID string) (*karpv1.NodeClaim, error) {
+	id, err := ibmcloud.ParseProviderID(providerID)
+	if err != nil {
+		return nil, cloudprovider.NewNodeClaimNotFoundError(err)
+	}
+	regions, err := p.regionsFor(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	for region := range regions {
+		instance, err := p.instance(ctx, region, id.InstanceID)
+		if err == nil {
+			return describe(instance, region, providerID), nil
+		} else if !errors.Is(err, ibmcloud.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("instance %s does not exist", id.InstanceID))
+}
+
+// regionsFor returns where an instance could be, since the usual provider ID does not say.
+func (p *Provider) regionsFor(ctx context.Context, id ibmcloud.ProviderID) (map[string]bool, error) {
+	if id.Region != "" {
+		return map[string]bool{id.Region: true}, nil
+	}
+	var nodes corev1.NodeList
+	if err := p.Client.List(ctx, &nodes, client.MatchingFields{"spec.providerID": id.Prefix + id.InstanceID}); err != nil {
+		return nil, err
+	}
+	if len(nodes.Items) > 0 && nodes.Items[0].Labels[corev1.LabelTopologyRegion] != "" {
+		return map[string]bool{nodes.Items[0].Labels[corev1.LabelTopologyRegion]: true}, nil
+	}
+	claims, err := p.claims(ctx)
+	if err != nil {
+		return nil, err
+	}
+	scopes, err := p.scopes(ctx, claims)
+	regions := map[string]bool{}
+	for s := range scopes {
+		regions[s.region] = true
+	}
+	if err == nil && len(regions) == 0 {
+		err = fmt.Errorf("no region is known in which to look for instance %s", id.InstanceID)
+	}
+	return regions, err
+}
+
+func (p *Provider) instance(ctx context.Context, region, id string) (ibmcloud.Instance, error) {
+	ibm, err := p.Account.Client(ctx, region)
+	if err != nil {
+		return ibmcloud.Instance{}, err
+	}
+	return ibm.Instance(ctx, id)
+}
+
+// List returns every instance of this cluster, or an error.
+func (p *Provider) List(ctx context.Context) ([]*karpv1.NodeClaim, error) {
+	found, err := p.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var out []*karpv1.NodeClaim
+	for _, f := range found {
+		switch {
+		case f.gone:
+		case f.claim != nil && f.claim.Status.ProviderID != "":
+			out = append(out, describe(f.Instance, f.region, f.claim.Status.ProviderID))
+		default:
+			out = append(out, describe(f.Instance, f.region, f.prefix+f.ID))
+		}
+	}
+	return out, nil
+}
+
+func describe(instance ibmcloud.Instance, region, providerID string) *karpv1.NodeClaim {
+	claim := &karpv1.NodeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: instance.Name, CreationTimestamp: metav1.NewTime(instance.CreatedAt), Labels: offeringLabels(offeringOf(instance))},
+		Status:     karpv1.NodeClaimStatus{ProviderID: providerID, ImageID: instance.Image},
+	}
+	claim.Labels[corev1.LabelTopologyRegion] = region
+	if instance.Status == ibmcloud.StatusDeleting {
+		claim.DeletionTimestamp = new(metav1.Now())
+	}
+	return claim
+}
+
+func offeringOf(instance ibmcloud.Instance) instancetype.Offering {
+	offering := instancetype.Offering{Type: instance.Profile, Zone: instance.Zone, CapacityType: instancetype.OnDemand}
+	if instance.Spot {
+		offering.CapacityType = instancetype.Spot
+	}
+	return offering
+}
