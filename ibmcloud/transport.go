@@ -46,7 +46,7 @@ func newHTTPClient(options Options, auth *authenticator) *http.Client {
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
 			if ctx.Value(notRepeatableKey{}) != nil && (err != nil || response.StatusCode != http.StatusTooManyRequests) {
-				return false, nil
+				return false, err
 			}
 			return retryablehttp.DefaultRetryPolicy(ctx, response, err)
 		},

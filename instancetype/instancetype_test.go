@@ -48,7 +48,7 @@ func TestSelectionIsCheapestFirstWithUnknownPricesLast(t *testing.T) {
 }
 
 func TestCheckSaysWhyNothingFits(t *testing.T) {
-	assert.ErrorContains(t, testCatalog().Check(instancetype.Requirements{MinCPU: 4, MaxHourlyPrice: cents(15)}).Err(), //nolint:testifylint // Both cases are worth seeing.
+	assert.ErrorContains(t, testCatalog().Check(instancetype.Requirements{MinCPU: 4, MaxHourlyPrice: cents(15)}).Err(),
 		"at least 4 vCPUs leaves 3, at most $0.15 an hour leaves 0")
 	assert.ErrorContains(t, testCatalog().Check(instancetype.Requirements{Names: []string{"bx2-4x15"}}).Err(),
 		"nearest valid: bx2-4x16")

@@ -61,7 +61,7 @@ type Quotas struct {
 }
 
 // APIKey is the key of DefaultAccount and LargeAccount.
-const APIKey = "simulated-api-key" //nolint:gosec // It opens nothing but the simulator.
+const APIKey = "simulated-api-key"
 
 // DefaultAccount returns a VPC named eu-de-default-vpc with four subnets in three
 // zones, the security groups "default" and "k8s-workers", stock images, IBM's profile

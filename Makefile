@@ -1,0 +1,20 @@
+CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
+PROVIDER := examples/karpenter-provider
+
+.PHONY: demo test lint generate
+
+# Pending pods become Ready nodes. Example: make demo DEMOFLAGS='--pods 60'
+demo:
+	go build -o bin/ ./$(PROVIDER)
+	bin/karpenter-provider demo $(DEMOFLAGS)
+
+# Example: make test TESTFLAGS=-race
+test:
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+
+generate:
+	$(CONTROLLER_GEN) object crd paths=./$(PROVIDER)/api/... output:crd:dir=$(PROVIDER)/chart/crds

@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
+)
+
+func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
+	w := newWorld(t, sandbox.Options{Cloud: ibmsim.Options{MaxPageSize: 2}}, func(o *operator.Options) { o.CollectInterval = time.Hour })
+	ctx, p, subnet := t.Context(), w.provider.Provider, ibmsim.DefaultAccount().Subnets[0]
+	w.applyReady("default", minimalSpec)
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRunning(1)
+	claim := w.claims()[0]
+	w.Cloud.RenameInstance(w.Cloud.Instances()[0].ID, "renamed")
+
+	const neighbour ibmcloud.Owner = "another cluster"
+	orphans := []string{p.Owner.InstanceName("web", "lost"), p.Owner.InstanceName("web", "also lost")}
+	disputed := w.createByHand(p.Owner.InstanceName("web", "disputed"), subnet)
+	for _, name := range append(orphans, "karpenter-trial", neighbour.InstanceName("web", "theirs")) {
+		w.createByHand(name, subnet)
+	}
+	_, err := w.ibm().AttachTags(ctx, []string{disputed.CRN}, []string{neighbour.Tag()})
+	require.NoError(t, err)
+
+	listed, err := p.List(ctx)
+	require.NoError(t, err)
+	var names []string
+	for _, c := range listed {
+		names = append(names, c.Name)
+	}
+	assert.ElementsMatch(t, append(orphans, "renamed", disputed.Name), names)
+	got, err := p.Get(ctx, claim.Status.ProviderID)
+	require.NoError(t, err)
+	assert.Equal(t, "renamed", got.Name)
+
+	deleted := func() int { return w.Cloud.Calls()["delete_instance"] }
+	collect := func(dryRun bool, limit int) error {
+		return (&provider.Collector{Provider: p, Live: w.Admin, DryRun: dryRun, Limit: limit}).Pass(ctx)
+	}
+	require.NoError(t, collect(false, 9))
+	assert.Zero(t, deleted(), "they are too young")
+	w.Clock.Advance(3 * time.Minute)
+	require.NoError(t, collect(true, 9))
+	assert.Zero(t, deleted(), "it is a dry run")
+
+	failSecondPage := func() {
+		w.Cloud.Inject("list_instances", append([]ibmsim.Fault{ibmsim.FaultNone}, slices.Repeat([]ibmsim.Fault{ibmsim.FaultServerError}, 6)...)...)
+	}
+	failSecondPage()
+	_, err = p.List(ctx)
+	require.Error(t, err)
+	failSecondPage()
+	require.Error(t, collect(false, 9))
+	assert.Zero(t, deleted(), "the list was not whole")
+
+	require.NoError(t, collect(false, 1))
+	assert.Equal(t, 1, deleted(), "the limit is one")
+	require.NoError(t, collect(false, 9))
+	w.Clock.Advance(time.Minute)
+	names = nil
+	for _, instance := range w.Cloud.Instances() {
+		names = append(names, instance.Name)
+	}
+	assert.ElementsMatch(t, []string{"renamed", disputed.Name, "karpenter-trial", neighbour.InstanceName("web", "theirs")}, names)
+
+	for _, providerID := range []string{"kwok://foreign", "ibm:///eu-de/02b7_gone"} {
+		_, err = p.Get(ctx, providerID)
+		assert.True(t, cloudprovider.IsNodeClaimNotFoundError(err), "%v", err)
+		assert.True(t, cloudprovider.IsNodeClaimNotFoundError(p.Delete(ctx, &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{ProviderID: providerID}})))
+	}
+}
+
+func TestNodeDriftsOnlyWhenItsClassReallyChanges(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	w.applyReady("default", minimalSpec)
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRunning(1)
+	claim := w.claims()[0]
+	drift := func(spec string) string {
+		w.applyReady("default", spec)
+		reason, err := w.provider.Provider.IsDrifted(t.Context(), &claim)
+		require.NoError(t, err)
+		return string(reason)
+	}
+	const userData = `, userData: "#!/bin/sh"`
+	assert.Empty(t, drift(specWith("eu-de-default-vpc", ibmsim.DefaultAccount().VPCs[0].ID)), "an ID in place of its name")
+	assert.Equal(t, "ImageDrift", drift(specWith("ubuntu-24-04-2", "debian-12-10")))
+	assert.Equal(t, "SubnetDrift", drift(minimalSpec+", zone: eu-de-3"))
+	assert.Equal(t, "SecurityGroupDrift", drift(specWith("k8s-workers", "default")))
+	assert.Equal(t, "NodeClassDrift", drift(minimalSpec+userData))
+	claim.Annotations[v1alpha1.AnnotationHashVersion] = "0"
+	assert.Empty(t, drift(minimalSpec+userData), "hashes of two versions are not compared")
+}

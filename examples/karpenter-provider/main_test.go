@@ -1,0 +1,138 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/demo"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
+)
+
+const asProgram = "JOINERY_TEST_AS_PROGRAM"
+
+// TestMain lets the test binary stand in for the program, so that tests see real signals and exit statuses.
+func TestMain(m *testing.M) {
+	if os.Getenv(asProgram) != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+func program(t *testing.T, stdin string, args ...string) *exec.Cmd {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("starts a control plane")
+	}
+	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
+	cmd.Env, cmd.Stdin = append(os.Environ(), asProgram+"=1"), strings.NewReader(stdin)
+	return cmd
+}
+
+const ownClass = `{apiVersion: karpenter.ibm.sh/v1alpha1, kind: IBMNodeClass, metadata: {name: mine},
+  spec: {region: eu-de, vpc: eu-de-default-vpc, image: ibm-debian-12-10-minimal-amd64-1, zone: eu-de-3}}`
+
+func TestDemoRunsSixtyPodsOnThreeZonesAndCleansUp(t *testing.T) {
+	t.Parallel()
+	stdout, err := program(t, "", "demo", "--pods", "60", "-o", "json").Output()
+	require.NoError(t, err, "%s", stdout)
+	var result demo.Result
+	require.NoError(t, json.Unmarshal(stdout, &result))
+	assert.Equal(t, 60, result.PodsScheduled)
+	assert.GreaterOrEqual(t, result.Nodes, 9)
+	assert.Len(t, result.NodesByZone, 3)
+	assert.True(t, result.HourlyPrice.Known())
+	assert.Zero(t, result.InstancesLeft)
+}
+
+func TestDemoKeepsUsersOwnClassRunningUntilCtrlCAndLeavesNoProcess(t *testing.T) {
+	t.Parallel()
+	cmd := program(t, ownClass, "demo", "--pods", "1", "--keep", "-f", "-")
+	stderr, err := cmd.StderrPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	var kubeconfig string
+	for lines := bufio.NewScanner(stderr); kubeconfig == "" && lines.Scan(); {
+		_, kubeconfig, _ = strings.Cut(lines.Text(), "export KUBECONFIG=")
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	require.NoError(t, err)
+	nodes, err := kubernetes.NewForConfigOrDie(config).CoreV1().Nodes().List(t.Context(), metav1.ListOptions{LabelSelector: "topology.kubernetes.io/zone=eu-de-3"})
+	require.NoError(t, err)
+	assert.Len(t, nodes.Items, 1)
+
+	dir := filepath.Dir(kubeconfig)
+	require.Equal(t, 4, processesIn(dir))
+	require.NoError(t, cmd.Process.Signal(syscall.SIGINT))
+	require.NoError(t, cmd.Wait())
+	assert.Zero(t, processesIn(dir))
+	assert.NoDirExists(t, dir)
+}
+
+func processesIn(dir string) (n int) {
+	links, _ := filepath.Glob("/proc/*/cwd")
+	for _, link := range links {
+		if target, _ := os.Readlink(link); strings.TrimSuffix(target, " (deleted)") == dir {
+			n++
+		}
+	}
+	return n
+}
+
+func TestDemoRefusesAMisspeltFieldBeforeStartingAnything(t *testing.T) {
+	cmd := program(t, strings.Replace(ownClass, "zone:", "zoen:", 1), "demo", "-f", "-")
+	output, _ := cmd.CombinedOutput()
+	assert.Equal(t, 2, cmd.ProcessState.ExitCode())
+	assert.Contains(t, string(output), "nearest valid: zone")
+}
+
+func TestRunTakesItsLeaseAndItsKeyFromTheEnvironment(t *testing.T) {
+	t.Parallel()
+	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
+	cmd := program(t, "", "run", "--kubeconfig", kubeconfig, "--metrics-port=0", "--health-probe-port=0", "--ibm-requests-per-second=200")
+	ctx := t.Context()
+	world, err := sandbox.Start(ctx, sandbox.Options{})
+	require.NoError(t, err)
+	defer world.Stop()
+	require.NoError(t, world.Client.CoreV1().Secrets(sandbox.Namespace).Delete(ctx, "karpenter-ibm-credentials", metav1.DeleteOptions{}))
+
+	account, err := world.ServiceAccountConfig(ctx, sandbox.Namespace, sandbox.Namespace)
+	require.NoError(t, err)
+	config := clientcmd.GetConfigFromFileOrDie(world.Kubeconfig)
+	user := config.AuthInfos["admin"]
+	user.ClientCertificateData, user.ClientKeyData, user.Token = nil, nil, account.BearerToken
+	require.NoError(t, clientcmd.WriteToFile(*config, kubeconfig))
+
+	cmd.Args, cmd.Env = append(cmd.Args, "--ibm-endpoint", world.Cloud.URL()), append(cmd.Env, "IBMCLOUD_API_KEY="+ibmsim.APIKey)
+	var log strings.Builder
+	cmd.Stdout = &log
+	require.NoError(t, cmd.Start())
+	manifests, report := demo.Manifests(nil, 1)
+	require.NoError(t, report.Err())
+	require.NoError(t, world.Apply(ctx, manifests))
+	assert.Eventually(t, func() bool {
+		pods, err := world.Client.CoreV1().Pods("default").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
+		return err == nil && len(pods.Items) == 1
+	}, 3*time.Minute, 200*time.Millisecond)
+	_, err = world.Client.CoordinationV1().Leases(sandbox.Namespace).Get(ctx, "joinery-karpenter", metav1.GetOptions{})
+	require.NoError(t, err)
+
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, cmd.Wait())
+	assert.NotContains(t, log.String(), "forbidden")
+}
