@@ -18,6 +18,15 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(
 		newDiscoverCommand(),
+		newUserDataCommand(),
+		newInstancesCommand(),
+		newPlaceCommand(),
+		newNetworkCommand(),
+		newNSXCommand(),
+		newProxyCommand(),
+		newPolicyCommand(),
+		newTanzuCommand(),
+		newPoolsCommand(),
 	)
 	return root
 }

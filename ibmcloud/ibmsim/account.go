@@ -16,41 +16,10 @@ type Account struct {
 	VPCs           []VPC
 	Subnets        []Subnet
 	SecurityGroups []SecurityGroup
+	Network        Network
 	Images         []Image
 	Profiles       []Profile
 	Quotas         Quotas
-}
-
-// VPC is a virtual private cloud.
-type VPC struct {
-	ID, Name string
-	// DefaultSecurityGroup is an ID.
-	DefaultSecurityGroup string
-}
-
-// Subnet is an address range in one zone. VPC is an ID.
-type Subnet struct {
-	ID, Name, VPC, Zone string
-	CIDR                netip.Prefix
-	// UsedIPs are taken, from the first usable address up, by things that are not simulated.
-	UsedIPs int
-}
-
-// SecurityGroup is a set of firewall rules. VPC is an ID.
-type SecurityGroup struct {
-	ID, Name, VPC string
-}
-
-// Image is a boot image.
-type Image struct {
-	ID, Name string
-	// Status is "available", "deprecated", "obsolete" or "pending".
-	Status       string
-	Architecture string
-	// OSFamily is such as "Ubuntu Linux".
-	OSFamily, OSVersion string
-	// UserDataFormat is "cloud_init" if empty.
-	UserDataFormat string
 }
 
 // Quotas are limits for the region. Zero means none.
@@ -70,15 +39,15 @@ const APIKey = "simulated-api-key"
 func DefaultAccount() Account {
 	vpc, defaultGroup := stableID("r010-", "vpc"), stableID("r010-", "default")
 	subnet := func(name, zone, idPrefix, cidr string, used int) Subnet {
-		return Subnet{stableID(idPrefix, name), name, vpc, zone, netip.MustParsePrefix(cidr), used}
+		return Subnet{ID: stableID(idPrefix, name), Name: name, VPC: vpc, Zone: zone, CIDR: netip.MustParsePrefix(cidr), UsedIPs: used}
 	}
 	image := func(name, status, architecture, family, version string) Image {
 		return Image{ID: stableID("r010-", name), Name: name, Status: status, Architecture: architecture, OSFamily: family, OSVersion: version}
 	}
 	zones := []string{"eu-de-1", "eu-de-2", "eu-de-3"}
-	return Account{
+	account := Account{
 		ID: "0123456789abcdef0123456789abcdef", APIKeys: []string{APIKey}, Region: "eu-de", Zones: zones,
-		VPCs: []VPC{{vpc, "eu-de-default-vpc", defaultGroup}},
+		VPCs: []VPC{{ID: vpc, Name: "eu-de-default-vpc", DefaultSecurityGroup: defaultGroup}},
 		Subnets: []Subnet{
 			subnet("workers-1", "eu-de-1", "02b7-", "10.243.0.0/24", 0),
 			subnet("control-plane", "eu-de-2", "02c7-", "10.243.65.0/24", 1),
@@ -99,6 +68,8 @@ func DefaultAccount() Account {
 		Profiles: defaultProfiles(zones),
 		Quotas:   Quotas{VCPUs: 200, MemoryGiB: 5600, GPUs: 16, Volumes: 300},
 	}
+	addDefaultNetwork(&account)
+	return account
 }
 
 // LargeAccount is DefaultAccount with a /20 in each zone, and quotas for thousands of nodes.

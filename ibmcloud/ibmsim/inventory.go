@@ -1,7 +1,6 @@
 package ibmsim
 
 import (
-	"cmp"
 	"net/http"
 	"net/netip"
 )
@@ -23,15 +22,6 @@ func (s *Server) inventoryRoutes() []route {
 		{"GET /v1/security_groups", "list_security_groups", func(r *http.Request) reply {
 			keep := func(g SecurityGroup) bool { return passes(r, "vpc.id", g.VPC) }
 			return page(s, r, "security_groups", a.SecurityGroups, keep, s.renderSecurityGroup)
-		}},
-		{"GET /v1/images", "list_images", func(r *http.Request) reply {
-			return page(s, r, "images", a.Images, func(i Image) bool { return passes(r, "name", i.Name) }, s.renderImage)
-		}},
-		{"GET /v1/images/{id}", "get_image", func(r *http.Request) reply {
-			if image := a.image(r.PathValue("id")); image != nil {
-				return jsonReply(http.StatusOK, s.renderImage(*image))
-			}
-			return s.notFound("Image")
 		}},
 	}
 }
@@ -100,25 +90,4 @@ type securityGroupJSON struct {
 
 func (s *Server) renderSecurityGroup(g SecurityGroup) securityGroupJSON {
 	return securityGroupJSON{reference{g.ID, s.crn(s.account.Region, "security-group", g.ID), g.Name}, s.vpcReference(g.VPC)}
-}
-
-type imageJSON struct {
-	reference
-	Status          string `json:"status"`
-	Visibility      string `json:"visibility"`
-	UserDataFormat  string `json:"user_data_format"`
-	OperatingSystem struct {
-		Architecture string `json:"architecture"`
-		Family       string `json:"family"`
-		Version      string `json:"version"`
-	} `json:"operating_system"`
-}
-
-func (s *Server) renderImage(i Image) imageJSON {
-	out := imageJSON{
-		reference: reference{i.ID, s.crn(s.account.Region, "image", i.ID), i.Name},
-		Status:    i.Status, Visibility: "public", UserDataFormat: cmp.Or(i.UserDataFormat, "cloud_init"),
-	}
-	out.OperatingSystem.Architecture, out.OperatingSystem.Family, out.OperatingSystem.Version = i.Architecture, i.OSFamily, i.OSVersion
-	return out
 }

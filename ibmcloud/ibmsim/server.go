@@ -83,6 +83,7 @@ type Server struct {
 	addresses map[string]map[netip.Addr]bool // Those of instances, by subnet ID.
 	soldOut   map[offering]bool
 	created   int
+	network   *networkState
 	tags      map[string]map[string]time.Time // When each tag becomes visible, by CRN.
 }
 
@@ -108,12 +109,14 @@ func Start(options Options) (*Server, error) {
 		random: rand.New(rand.NewPCG(options.Seed, 0)), //nolint:gosec // Repeatable on purpose.
 		calls:  map[string]int{}, faults: faultState{Faults: options.Faults, injected: map[string][]Fault{}},
 		tokens: map[string]time.Time{}, addresses: map[string]map[netip.Addr]bool{}, soldOut: map[offering]bool{},
-		tags: map[string]map[string]time.Time{},
+		tags: map[string]map[string]time.Time{}, network: newNetworkState(options.Account),
 	}
 	mux := http.NewServeMux()
 	for _, routes := range [][]route{
 		s.iamRoutes(),
 		s.inventoryRoutes(),
+		s.networkRoutes(),
+		s.imageRoutes(),
 		s.profileRoutes(),
 		s.instanceRoutes(),
 		s.catalogRoutes(),
