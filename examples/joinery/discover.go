@@ -51,7 +51,7 @@ func newDiscoverCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.Print(discovered{cluster, cluster.Sources}, append(warnings, report...))
+		return output.Print(discovered{discovery.Save(cluster)}, append(warnings, report...))
 	}
 	return cmd
 }
@@ -65,10 +65,7 @@ func connect(rules *clientcmd.ClientConfigLoadingRules) (kubernetes.Interface, e
 	return kubernetes.NewForConfig(config)
 }
 
-type discovered struct {
-	Cluster joinery.Cluster   `json:"cluster"`
-	Sources map[string]string `json:"sources"`
-}
+type discovered struct{ discovery.Saved }
 
 func (d discovered) WriteText(w io.Writer, _ string) error {
 	c := d.Cluster
