@@ -3,10 +3,12 @@ package bootstrap
 import (
 	"fmt"
 	"maps"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -16,8 +18,9 @@ import (
 	"github.com/joinery/joinery"
 )
 
-// Config is everything that one node's user data depends on.
+// Config is everything that one node's user data depends on. Render only reads it, so it can be shared.
 type Config struct {
+	// Cluster.Runtime chooses the node's runtime: CRI-O for "cri-o", else containerd.
 	Cluster  joinery.Cluster
 	NodeName string
 	Token    Token
@@ -29,10 +32,67 @@ type Config struct {
 	Taints []corev1.Taint
 	// Resources left at zero keep the kubelet's defaults.
 	Resources joinery.KubeletResources
-	// UserData is the user's own script or #cloud-config. It runs before the join.
+	Kubelet   Kubelet
+	Mirrors   Mirrors
+	// ExtraCAs is PEM for the machine's trust store, for mirrors and proxies. The API server is never checked against it.
+	ExtraCAs string
+	// SandboxImage replaces the runtime's own pause image.
+	SandboxImage string
+	// Mode says what UserData is.
+	Mode Mode
+	// UserData is the user's own. In ModeMerge it is a script, #cloud-config or MIME, and runs before the join.
 	UserData string
+	// PostJoinScript runs once, when the kubelet has started and has its certificate. Its failure undoes nothing.
+	PostJoinScript string
 	// MaxBytes is the cloud's limit on user data. The default, 64,000, is safe on IBM Cloud VPC.
 	MaxBytes int
+}
+
+// Mode says how much of the user data is the user's own.
+type Mode string
+
+// The modes.
+const (
+	// ModeMerge adds the join to UserData.
+	ModeMerge Mode = ""
+	// ModeTemplate runs UserData as a text/template over TemplateValues, and adds nothing.
+	ModeTemplate Mode = "template"
+	// ModeVerbatim returns UserData untouched. Only its size is checked.
+	ModeVerbatim Mode = "verbatim"
+)
+
+// Kubelet holds the kubelet's settings beyond Config.Resources. Zero values keep the kubelet's defaults.
+type Kubelet struct {
+	// Version is installed if the image has no kubelet that the cluster supports. The default is the cluster's.
+	Version string
+	// ClusterDNS replaces the cluster's DNS addresses.
+	ClusterDNS  []netip.Addr
+	PodsPerCore int32
+	// EvictionHard and EvictionSoft map a signal, such as "nodefs.inodesFree", to a quantity or a percentage.
+	// A threshold in Config.Resources wins over the same one here, because the scheduler was promised it.
+	EvictionHard, EvictionSoft map[string]string
+	// EvictionSoftGracePeriod needs an entry for each signal in EvictionSoft.
+	EvictionSoftGracePeriod map[string]time.Duration
+	// EvictionMaxPodGracePeriod is rounded down to seconds.
+	EvictionMaxPodGracePeriod                               time.Duration
+	KubeReservedPIDs, SystemReservedPIDs                    int64
+	ImageGCHighThresholdPercent, ImageGCLowThresholdPercent *int32
+	CPUCFSQuota                                             *bool
+	// ServerTLSBootstrap makes the kubelet ask for its serving certificate. Approve it with ReviewServingCSR.
+	ServerTLSBootstrap bool
+	// ExtraFlags have the form --name or --name=value. Those that Version no longer has are left out, with a warning.
+	ExtraFlags []string
+}
+
+// Mirrors are where a node gets what its image lacks.
+type Mirrors struct {
+	// Kubernetes replaces https://dl.k8s.io, and has its layout.
+	Kubernetes string
+	// Packages is a signed repository with the runtime: a flat apt repository with Release.key,
+	// or an RPM repository with repodata/repomd.xml.key. The image's own repositories stay in use.
+	Packages string
+	// Registries maps a registry, such as "docker.io", to the URLs that are tried before it.
+	Registries map[string][]string
 }
 
 var providerIDPrefixSyntax = regexp.MustCompile(`^[A-Za-z0-9:/._-]*$`)

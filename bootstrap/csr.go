@@ -12,6 +12,11 @@ import (
 	tokenapi "k8s.io/cluster-bootstrap/token/api"
 )
 
+const (
+	nodeUserPrefix = "system:node:"
+	nodesGroup     = "system:nodes"
+)
+
 // ErrNotOurToken means that a certificate request was not made with a token from IssueToken. Leave it to others.
 var ErrNotOurToken = errors.New("the request was not made with a Joinery token")
 
@@ -33,28 +38,42 @@ func ReviewCSR(csr *certificatesv1.CertificateSigningRequest) (Joiner, error) {
 	}
 	joiner := Joiner{strings.ReplaceAll(strings.TrimPrefix(csr.Spec.Groups[group], nodeGroupPrefix), ":", "."), tokenID}
 
+	request, err := parseRequest(csr)
+	switch {
+	case err != nil:
+		return joiner, err
+	case csr.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName:
+		return joiner, fmt.Errorf("a join token cannot ask the signer %s", csr.Spec.SignerName)
+	case request.Subject.CommonName != nodeUserPrefix+joiner.NodeName:
+		return joiner, fmt.Errorf("the token is for node %s, and the request is for %q", joiner.NodeName, request.Subject.CommonName)
+	case len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses)+len(request.URIs) > 0:
+		return joiner, errors.New("the request asks for alternative names")
+	}
+	return joiner, checkRights(csr, request, certificatesv1.UsageClientAuth)
+}
+
+func parseRequest(csr *certificatesv1.CertificateSigningRequest) (*x509.CertificateRequest, error) {
 	block, _ := pem.Decode(csr.Spec.Request)
 	if block == nil {
-		return joiner, errors.New("the request is not PEM")
+		return nil, errors.New("the request is not PEM")
 	}
 	request, err := x509.ParseCertificateRequest(block.Bytes)
 	if err != nil {
-		return joiner, fmt.Errorf("parsing the request: %w", err)
+		return nil, fmt.Errorf("parsing the request: %w", err)
 	}
+	return request, nil
+}
+
+// checkRights refuses any group but that of nodes, and any purpose but the given one.
+func checkRights(csr *certificatesv1.CertificateSigningRequest, request *x509.CertificateRequest, purpose certificatesv1.KeyUsage) error {
 	isOtherUsage := func(u certificatesv1.KeyUsage) bool {
-		return u != certificatesv1.UsageClientAuth && u != certificatesv1.UsageDigitalSignature && u != certificatesv1.UsageKeyEncipherment
+		return u != purpose && u != certificatesv1.UsageDigitalSignature && u != certificatesv1.UsageKeyEncipherment
 	}
 	switch {
-	case csr.Spec.SignerName != certificatesv1.KubeAPIServerClientKubeletSignerName:
-		return joiner, fmt.Errorf("a join token cannot ask the signer %s", csr.Spec.SignerName)
-	case request.Subject.CommonName != "system:node:"+joiner.NodeName:
-		return joiner, fmt.Errorf("the token is for node %s, and the request is for %q", joiner.NodeName, request.Subject.CommonName)
-	case !slices.Equal(request.Subject.Organization, []string{"system:nodes"}):
-		return joiner, fmt.Errorf("the request asks for the groups %q", request.Subject.Organization)
-	case len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses)+len(request.URIs) > 0:
-		return joiner, errors.New("the request asks for alternative names")
+	case !slices.Equal(request.Subject.Organization, []string{nodesGroup}):
+		return fmt.Errorf("the request asks for the groups %q", request.Subject.Organization)
 	case slices.ContainsFunc(csr.Spec.Usages, isOtherUsage):
-		return joiner, fmt.Errorf("the request asks for the usages %q", csr.Spec.Usages)
+		return fmt.Errorf("the request asks for the usages %q", csr.Spec.Usages)
 	}
-	return joiner, nil
+	return nil
 }
