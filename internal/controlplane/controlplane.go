@@ -40,6 +40,8 @@ type Options struct {
 	Objects []manifest.Document
 	// Progress gets a line if programs have to be installed first.
 	Progress io.Writer
+	// APIServerFlags and ControllerManagerFlags come after the usual ones, so they win.
+	APIServerFlags, ControllerManagerFlags []string
 }
 
 // ControlPlane is a running control plane. It is safe for concurrent use, except for Stop.
@@ -89,7 +91,7 @@ func (cp *ControlPlane) start(ctx context.Context, options Options) error {
 	if err := writePKI(cp.Dir); err != nil {
 		return err
 	}
-	if err := cp.startAPIServer(ctx); err != nil {
+	if err := cp.startAPIServer(ctx, options.APIServerFlags); err != nil {
 		return err
 	}
 	if err := cp.Apply(ctx, options.Objects); err != nil || options.APIServerOnly {
@@ -98,10 +100,10 @@ func (cp *ControlPlane) start(ctx context.Context, options Options) error {
 	if err := cp.publishKubeadmObjects(ctx); err != nil {
 		return err
 	}
-	return cp.startControllers(ctx)
+	return cp.startControllers(ctx, options.ControllerManagerFlags)
 }
 
-func (cp *ControlPlane) startAPIServer(ctx context.Context) error {
+func (cp *ControlPlane) startAPIServer(ctx context.Context, flags []string) error {
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
@@ -111,11 +113,11 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context) error {
 	if err := errors.Join(cp.writeKubeconfig(),
 		cp.run("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--listen-client-urls="+etcd, "--advertise-client-urls="+etcd,
 			"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer),
-		cp.run("kube-apiserver", "--etcd-servers="+etcd,
-			"--bind-address=127.0.0.1", "--secure-port="+cp.port, "--advertise-address="+advertisedIP, "--service-cluster-ip-range="+serviceCIDR,
+		cp.run("kube-apiserver", append([]string{"--etcd-servers=" + etcd,
+			"--bind-address=127.0.0.1", "--secure-port=" + cp.port, "--advertise-address=" + advertisedIP, "--service-cluster-ip-range=" + serviceCIDR,
 			"--authorization-mode=Node,RBAC", "--enable-admission-plugins=NodeRestriction", "--enable-bootstrap-token-auth", "--allow-privileged",
 			"--client-ca-file=ca.crt", "--tls-cert-file=apiserver.crt", "--tls-private-key-file=apiserver.key",
-			"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key"),
+			"--service-account-issuer=https://kubernetes.default.svc", "--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key"}, flags...)...),
 	); err != nil {
 		return err
 	}
@@ -128,12 +130,12 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context) error {
 	})
 }
 
-func (cp *ControlPlane) startControllers(ctx context.Context) error {
+func (cp *ControlPlane) startControllers(ctx context.Context, flags []string) error {
 	common := []string{"--kubeconfig=" + cp.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300"}
 	if err := errors.Join(
 		cp.run("kube-scheduler", common...),
-		cp.run("kube-controller-manager", append(common, "--controllers=*,tokencleaner", "--flex-volume-plugin-dir=flex",
-			"--root-ca-file=ca.crt", "--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key")...),
+		cp.run("kube-controller-manager", slices.Concat(common, []string{"--controllers=*,tokencleaner", "--flex-volume-plugin-dir=flex",
+			"--root-ca-file=ca.crt", "--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key"}, flags)...),
 	); err != nil {
 		return err
 	}

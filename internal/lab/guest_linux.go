@@ -1,0 +1,171 @@
+package lab
+
+import (
+	_ "embed"
+	"fmt"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+//go:embed files/init.sh
+var initScript string
+
+// Guest is one machine. It is not safe for concurrent use.
+type Guest struct {
+	Name, InstanceID string
+	Address          netip.Addr
+	// Started is when the latest Boot let the guest go.
+	Started time.Time
+
+	t       testing.TB
+	root    string
+	boots   int
+	process *exec.Cmd
+}
+
+// NewGuest copies an image. The guest has the configuration of a pod network, as a CNI's DaemonSet would leave it.
+func (w *World) NewGuest(t testing.TB, name string, image Image) *Guest {
+	t.Helper()
+	number := 10 + w.guests.Add(1)
+	g := &Guest{
+		Name: fmt.Sprintf("%s-%d", name, number), InstanceID: fmt.Sprintf("02c7_5b1f0a52-0000-4000-8000-%012d", number),
+		Address: netip.MustParseAddr(fmt.Sprint("10.243.65.", number)), t: t,
+	}
+	g.root = filepath.Join(w.dir, g.Name)
+	t.Cleanup(func() {
+		if t.Failed() && g.process != nil {
+			logs, _ := g.Try("cat /dev/console; tail -n 30 /var/log/cloud-init-output.log; for u in joinery-join containerd kubelet; do journalctl -o cat -n 25 -u $u | cut -c-400; done")
+			t.Log(logs)
+		}
+		g.Kill()
+		require.NoError(t, os.RemoveAll(g.root))
+	})
+	mustRun(t, "cp", "-a", filepath.Join(w.images, string(image)), g.root)
+	if image == Prepared {
+		for _, program := range []string{"kubelet", "kubeadm"} {
+			path, err := exec.LookPath(program)
+			require.NoError(t, err)
+			mustRun(t, "install", path, filepath.Join(g.root, "usr/bin"))
+		}
+	}
+	g.Write("/etc/hosts", fmt.Sprintf("127.0.0.1 localhost\n%s %s\n%s %s\n", g.Address, g.Name, serverIP, MirrorHost))
+	g.Write("/etc/cni/net.d/10-lab.conflist", fmt.Sprintf(`{"cniVersion": "1.0.0", "name": "lab", "plugins": [
+		{"type": "bridge", "isGateway": true, "ipam": {"type": "host-local", "subnet": "172.16.%d.0/24"}}]}`, number))
+	return g
+}
+
+// Write adds a file to the guest's disk before it boots. One that starts with #! is executable.
+func (g *Guest) Write(path, content string) {
+	g.t.Helper()
+	path = filepath.Join(g.root, path)
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(content, "#!") {
+		mode = 0o755
+	}
+	require.NoError(g.t, os.MkdirAll(filepath.Dir(path), 0o755)) //nolint:gosec // As on any machine.
+	require.NoError(g.t, os.WriteFile(path, []byte(content), mode))
+}
+
+// Launch seeds cloud-init as IBM Cloud does, through NoCloud, and boots.
+func (g *Guest) Launch(userData string) {
+	g.t.Helper()
+	g.Write("/var/lib/cloud/seed/nocloud/user-data", userData)
+	g.Write("/var/lib/cloud/seed/nocloud/meta-data", fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", g.InstanceID, g.Name))
+	require.NoError(g.t, giveToGuest(g.root))
+	mustRun(g.t, "sync", "-f", g.root) // Or the boot would wait for the copy to be written out.
+	g.Boot()
+}
+
+// Boot starts the guest from its disk as it is.
+func (g *Guest) Boot() {
+	t := g.t
+	t.Helper()
+	g.boots++
+	ids := []syscall.SysProcIDMap{{HostID: guestRoot, Size: 65536}}
+	// The cgroup namespace comes last, so that its root is the guest's own cgroup.
+	process := exec.Command("/bin/sh", "-c", `read -r go && exec unshare --cgroup bash -c "$0" init "$@"`, initScript, g.root, g.Address.String(), gatewayIP)
+	process.Dir, process.Env, process.Stderr = "/", []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}, os.Stderr
+	process.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+		UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true, Credential: &syscall.Credential{}, Setsid: true,
+	}
+	release, err := process.StdinPipe()
+	require.NoError(t, err)
+	require.NoError(t, process.Start())
+	g.process = process
+	pid := strconv.Itoa(process.Process.Pid)
+
+	dirs, err := cgroups(fmt.Sprintf("%s-%s-%d", filepath.Base(filepath.Dir(g.root)), g.Name, g.boots))
+	require.NoError(t, err)
+	for _, dir := range dirs {
+		require.NoError(t, delegateCgroup(dir))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, "cgroup.procs"), []byte(pid), 0o600))
+	}
+	host := g.Address.As4()[3]
+	link := fmt.Sprintf("guest%d-%d", host, g.boots)
+	// The same hardware address on each boot keeps the neighbours' caches right.
+	mustRun(t, "ip", "link", "add", link, "up", "master", "br0", "type", "veth", "peer", "name", "eth0", "address", fmt.Sprintf("02:00:00:00:00:%02x", host), "netns", pid)
+	g.Started = time.Now()
+	_, err = fmt.Fprintln(release)
+	require.NoError(t, err)
+}
+
+// Kill cuts the guest's power.
+func (g *Guest) Kill() {
+	if g.process != nil {
+		_ = g.process.Process.Kill() // It may have failed to boot.
+		_ = g.process.Wait()
+		g.process = nil
+	}
+}
+
+// Try runs a shell command in the guest. It refuses until systemd runs, because the guest's root is not in place before.
+func (g *Guest) Try(command string) (string, error) {
+	pid := strconv.Itoa(g.process.Process.Pid)
+	if name, _ := os.ReadFile("/proc/" + pid + "/comm"); string(name) != "systemd\n" {
+		return "", fmt.Errorf("%s has not started systemd", g.Name)
+	}
+	return run("nsenter", "--target", pid, "--all", "/usr/bin/env", "-i", "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "sh", "-c", command)
+}
+
+// Run is Try for a command that must succeed.
+func (g *Guest) Run(command string) string {
+	g.t.Helper()
+	output, err := g.Try(command)
+	require.NoError(g.t, err)
+	return output
+}
+
+// AwaitStatus waits until the join's status file holds text.
+func (g *Guest) AwaitStatus(text string) {
+	g.t.Helper()
+	await(g.t, "the status "+strconv.Quote(text), 500*time.Millisecond, func() bool {
+		status, _ := g.Try("cat /run/joinery/status")
+		return strings.Contains(status, text)
+	})
+}
+
+func mustRun(t testing.TB, program string, args ...string) string {
+	t.Helper()
+	output, err := run(program, args...)
+	require.NoError(t, err)
+	return output
+}
+
+func await(t testing.TB, what string, interval time.Duration, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(interval) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for", what)
+		}
+	}
+}
