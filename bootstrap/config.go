@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/proxy"
 )
 
 // Config is everything that one node's user data depends on. Render only reads it, so it can be shared.
@@ -33,7 +34,10 @@ type Config struct {
 	// Resources left at zero keep the kubelet's defaults.
 	Resources joinery.KubeletResources
 	Kubelet   Kubelet
-	Mirrors   Mirrors
+	// Proxy reaches the package manager, the runtime, the kubelet and the user's shell scripts. What Cluster
+	// needs is added to its no-proxy list; add node subnets and presets first, with its Complete method.
+	Proxy   proxy.Settings
+	Mirrors Mirrors
 	// ExtraCAs is PEM for the machine's trust store, for mirrors and proxies. The API server is never checked against it.
 	ExtraCAs string
 	// SandboxImage replaces the runtime's own pause image.
