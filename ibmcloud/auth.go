@@ -11,17 +11,22 @@ import (
 // authenticator is the SDK's IAM authenticator, which trusts a token until its
 // stated expiry, with a way to drop one that a service has refused.
 type authenticator struct {
-	apiKey, url string
-	client      *http.Client
+	fresh func() core.Authenticator
 
 	mu      sync.Mutex
-	current *core.IamAuthenticator
+	current core.Authenticator
 	// header is the last one handed out, so that many refusals of one token cost one new token.
 	header string
 }
 
 func newAuthenticator(apiKey string, options Options) (*authenticator, error) {
-	a := &authenticator{apiKey: apiKey, url: options.Endpoints.IAM, client: newHTTPClient(options, nil)}
+	url, client, profile := options.Endpoints.IAM, newHTTPClient(options, nil), options.TrustedProfile
+	a := &authenticator{fresh: func() core.Authenticator {
+		if apiKey == "" {
+			return &core.ContainerAuthenticator{IAMProfileID: profile.ID, CRTokenFilename: profile.TokenFile, URL: url, Client: client}
+		}
+		return &core.IamAuthenticator{ApiKey: apiKey, URL: url, Client: client}
+	}}
 	a.reset()
 	if a.Validate() != nil {
 		return nil, fmt.Errorf("%w: it starts or ends with a quote or a brace", ErrBadAPIKey)
@@ -30,7 +35,7 @@ func newAuthenticator(apiKey string, options Options) (*authenticator, error) {
 }
 
 func (a *authenticator) reset() {
-	a.current, a.header = &core.IamAuthenticator{ApiKey: a.apiKey, URL: a.url, Client: a.client}, ""
+	a.current, a.header = a.fresh(), ""
 }
 
 func (*authenticator) AuthenticationType() string { return core.AUTHTYPE_IAM }

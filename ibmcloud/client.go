@@ -12,16 +12,21 @@ import (
 	"github.com/IBM/go-sdk-core/v5/core"
 	"github.com/IBM/platform-services-go-sdk/globalcatalogv1"
 	"github.com/IBM/platform-services-go-sdk/globaltaggingv1"
+	"github.com/IBM/platform-services-go-sdk/resourcemanagerv2"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 )
 
-// Options configure a Client. Region and one of the keys are required.
+// Options configure a Client. Region is required, with a key or a trusted profile.
 type Options struct {
 	// Region is such as "eu-de".
 	Region string
 	// APIKey is used for every service, except that VPC calls use VPCAPIKey if it is set.
 	APIKey, VPCAPIKey string
-	Endpoints         Endpoints
+	// TrustedProfile is used in place of keys, when there are none.
+	TrustedProfile TrustedProfile
+	Endpoints      Endpoints
+	// Private makes the endpoints default to those on IBM's private network, for a VPC with no way to the internet.
+	Private bool
 	// RequestsPerSecond limits calls to each service, retries included. The default is 20.
 	RequestsPerSecond float64
 	// MaxAttempts bounds the tries of one call. The default is 6.
@@ -34,15 +39,11 @@ type Options struct {
 	Transport http.RoundTripper
 }
 
-// Endpoints are the services' base URLs. An empty one means IBM's public endpoint.
-type Endpoints struct {
-	IAM, VPC, Catalog, Tagging string
-}
-
-// EndpointsAt returns the endpoints of one server that stands in for every service, such as an ibmsim.Server.
-func EndpointsAt(url string) Endpoints {
-	url = strings.TrimSuffix(url, "/")
-	return Endpoints{IAM: url, VPC: url + "/v1", Catalog: url + "/api/v1", Tagging: url}
+// TrustedProfile is an IAM identity that a pod proves with its service account token.
+type TrustedProfile struct {
+	ID string
+	// TokenFile holds a token for the audience "iam". It is read again for each new IAM token.
+	TokenFile string
 }
 
 // Client is one region of one account. It is safe for concurrent use.
@@ -51,6 +52,8 @@ type Client struct {
 	vpc     *vpcv1.VpcV1
 	catalog *globalcatalogv1.GlobalCatalogV1
 	tagging *globaltaggingv1.GlobalTaggingV1
+	groups  *resourcemanagerv2.ResourceManagerV2
+	iks     *core.BaseService
 }
 
 var regionSyntax = regexp.MustCompile(`^[a-z]{2}-[a-z]+$`)
@@ -63,9 +66,10 @@ func New(options Options) (*Client, error) {
 	// A key saved with `echo` ends in a newline.
 	general, forVPC := strings.TrimSpace(options.APIKey), strings.TrimSpace(options.VPCAPIKey)
 	options.APIKey, options.VPCAPIKey = cmp.Or(general, forVPC), cmp.Or(forVPC, general)
-	if options.APIKey == "" {
+	if options.APIKey == "" && options.TrustedProfile.ID == "" {
 		return nil, fmt.Errorf("%w: none was given", ErrBadAPIKey)
 	}
+	options.Endpoints = options.Endpoints.withDefaults(options.Region, options.Private)
 	options.RequestsPerSecond = cmp.Or(options.RequestsPerSecond, 20)
 	options.MaxAttempts = cmp.Or(options.MaxAttempts, 6)
 	options.Timeout = cmp.Or(options.Timeout, 30*time.Second)
@@ -84,23 +88,26 @@ func New(options Options) (*Client, error) {
 	}
 
 	c := &Client{options: options}
-	var errs [3]error
-	// The URL is built here because the SDK's own table refuses regions newer than itself.
-	c.vpc, errs[0] = vpcv1.NewVpcV1(&vpcv1.VpcV1Options{
-		URL: cmp.Or(options.Endpoints.VPC, "https://"+options.Region+".iaas.cloud.ibm.com/v1"), Authenticator: vpcAuth,
-	})
+	var errs [5]error
+	c.vpc, errs[0] = vpcv1.NewVpcV1(&vpcv1.VpcV1Options{URL: options.Endpoints.VPC, Authenticator: vpcAuth})
 	c.catalog, errs[1] = globalcatalogv1.NewGlobalCatalogV1(&globalcatalogv1.GlobalCatalogV1Options{
 		URL: options.Endpoints.Catalog, Authenticator: &core.NoAuthAuthenticator{}, // Public prices need no token.
 	})
 	c.tagging, errs[2] = globaltaggingv1.NewGlobalTaggingV1(&globaltaggingv1.GlobalTaggingV1Options{
 		URL: options.Endpoints.Tagging, Authenticator: generalAuth,
 	})
+	c.groups, errs[3] = resourcemanagerv2.NewResourceManagerV2(&resourcemanagerv2.ResourceManagerV2Options{
+		URL: options.Endpoints.ResourceManager, Authenticator: generalAuth,
+	})
+	c.iks, errs[4] = core.NewBaseService(&core.ServiceOptions{URL: options.Endpoints.IKS, Authenticator: generalAuth})
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, fmt.Errorf("setting up the IBM SDKs: %w", err)
 	}
 	c.vpc.Service.Client = newHTTPClient(options, vpcAuth)
 	c.catalog.Service.Client = newHTTPClient(options, nil)
 	c.tagging.Service.Client = newHTTPClient(options, generalAuth)
+	c.groups.Service.Client = newHTTPClient(options, generalAuth)
+	c.iks.Client = newHTTPClient(options, generalAuth)
 	return c, nil
 }
 
@@ -117,9 +124,10 @@ func value[T any](pointer *T) T {
 }
 
 // optional is the reverse of value, for filters.
-func optional(text string) *string {
-	if text == "" {
+func optional[T comparable](v T) *T {
+	var zero T
+	if v == zero {
 		return nil
 	}
-	return &text
+	return &v
 }

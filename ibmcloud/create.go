@@ -16,6 +16,16 @@ type InstanceSpec struct {
 	// SecurityGroups default to the VPC's default group.
 	SecurityGroups []string
 	UserData       string
+	// SSHKeys, ResourceGroup and PlacementTarget are IDs. The last is a dedicated host, a group of them, or a placement group.
+	SSHKeys                        []string
+	ResourceGroup, PlacementTarget string
+	// Spot orders a preemptible instance, which IBM deletes when it takes it back.
+	Spot bool
+	// AllowIPSpoofing lets unencapsulated pod traffic leave. It needs an IAM role that nobody has by default.
+	AllowIPSpoofing bool
+	// BootVolume defaults to 100 GB of the profile general-purpose.
+	BootVolume  VolumeSpec
+	DataVolumes []VolumeSpec
 }
 
 // CreateInstance returns as soon as IBM accepts the instance, which can still fail: see Instance.LaunchFailure.
@@ -58,12 +68,12 @@ func (c *Client) CreateInstance(ctx context.Context, spec InstanceSpec) (Instanc
 // prototype names nothing but the instance, since volume and interface names are unique too and could clash.
 func (s InstanceSpec) prototype() *vpcv1.InstancePrototypeInstanceByImage {
 	network := &vpcv1.InstanceNetworkAttachmentPrototypeVirtualNetworkInterface{
-		Subnet: &vpcv1.SubnetIdentityByID{ID: &s.Subnet}, AutoDelete: new(true),
+		Subnet: &vpcv1.SubnetIdentityByID{ID: &s.Subnet}, AutoDelete: new(true), AllowIPSpoofing: &s.AllowIPSpoofing,
 	}
 	for _, id := range s.SecurityGroups {
 		network.SecurityGroups = append(network.SecurityGroups, &vpcv1.SecurityGroupIdentityByID{ID: &id})
 	}
-	return &vpcv1.InstancePrototypeInstanceByImage{
+	prototype := &vpcv1.InstancePrototypeInstanceByImage{
 		Name:                     &s.Name,
 		Profile:                  &vpcv1.InstanceProfileIdentityByName{Name: &s.Profile},
 		Zone:                     &vpcv1.ZoneIdentityByName{Name: &s.Zone},
@@ -71,5 +81,19 @@ func (s InstanceSpec) prototype() *vpcv1.InstancePrototypeInstanceByImage {
 		Image:                    &vpcv1.ImageIdentityByID{ID: &s.Image},
 		PrimaryNetworkAttachment: &vpcv1.InstanceNetworkAttachmentPrototype{VirtualNetworkInterface: network},
 		UserData:                 optional(s.UserData),
+		BootVolumeAttachment:     s.BootVolume.bootPrototype(),
+		VolumeAttachments:        convertAll(s.DataVolumes, (*VolumeSpec).dataPrototype),
+		Keys:                     convertAll(s.SSHKeys, func(id *string) vpcv1.KeyIdentityIntf { return &vpcv1.KeyIdentityByID{ID: id} }),
 	}
+	if s.ResourceGroup != "" {
+		prototype.ResourceGroup = &vpcv1.ResourceGroupIdentityByID{ID: &s.ResourceGroup}
+	}
+	if s.PlacementTarget != "" {
+		prototype.PlacementTarget = &vpcv1.InstancePlacementTargetPrototype{ID: &s.PlacementTarget}
+	}
+	if s.Spot {
+		prototype.Availability = &vpcv1.InstanceAvailabilityPrototype{Class: new("spot")}
+		prototype.AvailabilityPolicy = &vpcv1.InstanceAvailabilityPolicyPrototype{Preemption: new("delete")} // The default, stop, keeps billing for volumes.
+	}
+	return prototype
 }

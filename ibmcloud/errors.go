@@ -14,7 +14,7 @@ import (
 
 // The kinds of failure, for errors.Is. They come from statuses and codes, never from a message's wording.
 var (
-	// ErrBadAPIKey means that IAM does not accept the key.
+	// ErrBadAPIKey means that IAM does not accept the key, or the token given for a trusted profile.
 	ErrBadAPIKey = errors.New("the IBM Cloud API key is not valid")
 	// ErrForbidden means that the key is valid and lacks a permission.
 	ErrForbidden = errors.New("not permitted")
@@ -59,7 +59,7 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.kind }
 
-// errorBody has the shapes of VPC, IAM and Global Catalog errors at once.
+// errorBody has the shapes of VPC, IAM, IKS and Global Catalog errors at once.
 type errorBody struct {
 	Errors []struct {
 		Code    string `json:"code"`
@@ -68,10 +68,11 @@ type errorBody struct {
 			Name string `json:"name"`
 		} `json:"target"`
 	} `json:"errors"`
-	Trace      string `json:"trace"`
-	IAMCode    string `json:"errorCode"`
-	IAMMessage string `json:"errorMessage"`
-	Message    string `json:"message"`
+	Trace       string `json:"trace"`
+	IAMCode     string `json:"errorCode"`
+	IAMMessage  string `json:"errorMessage"`
+	Message     string `json:"message"`
+	Description string `json:"description"`
 }
 
 // failure types the error of an SDK call, and returns nil for nil.
@@ -90,12 +91,14 @@ func (c *Client) failure(ctx context.Context, operation string, response *core.D
 			_ = json.Unmarshal(data, &body) // A body of another shape leaves only the status.
 		}
 	}
-	e.Code, e.Trace, e.Message = body.IAMCode, body.Trace, cmp.Or(body.IAMMessage, body.Message, e.Message)
+	e.Code, e.Trace, e.Message = body.IAMCode, body.Trace, cmp.Or(body.IAMMessage, body.Message, body.Description, e.Message)
 	if len(body.Errors) > 0 {
 		first := body.Errors[0]
 		e.Code, e.Message, e.Field = first.Code, first.Message, first.Target.Name
 	}
-	e.Message = strings.NewReplacer(c.options.APIKey, "<API key>", c.options.VPCAPIKey, "<API key>").Replace(e.Message)
+	if c.options.APIKey != "" {
+		e.Message = strings.NewReplacer(c.options.APIKey, "<API key>", c.options.VPCAPIKey, "<API key>").Replace(e.Message)
+	}
 	e.kind = classify(e, body)
 	return e
 }
@@ -108,7 +111,7 @@ func classify(e *Error, body errorBody) error {
 		return ErrUnavailable
 	case body.IAMCode != "":
 		return ErrBadAPIKey
-	case len(body.Errors) == 0 && body.Message == "":
+	case len(body.Errors) == 0 && body.Message == "" && body.Description == "":
 		return ErrUnavailable // A proxy's page proves nothing, least of all that an instance is gone.
 	case strings.HasSuffix(e.Code, "over_quota"), strings.Contains(e.Code, "_quota_"):
 		return ErrQuota

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +55,15 @@ func (i Instance) LaunchFailure() string {
 		return string(StatusFailed)
 	}
 	return ""
+}
+
+// Interruption returns why an instance that should be running is not and will not be by itself, or "".
+// One that was stopped to make an image from is left to whoever did that.
+func (i Instance) Interruption() string {
+	if i.Status != StatusStopped && i.Status != StatusFailed && i.Status != StatusDeleting || slices.Contains(i.Reasons, "stopped_for_image_creation") {
+		return ""
+	}
+	return strings.Join(append([]string{string(i.Status)}, i.Reasons...), ": ")
 }
 
 // Instances returns the instances of the VPC with the given ID, or of the region for "".

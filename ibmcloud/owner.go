@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,7 +15,8 @@ import (
 type Owner string
 
 const (
-	ownerTagKey = "joinery-cluster:"
+	ownerTagKey    = "joinery-cluster:"
+	instanceTagKey = "joinery-instance:"
 	// IBM documents 63 characters, and has also documented 40.
 	maxNameLength = 40
 	hashLength    = 10
@@ -42,6 +44,21 @@ func (o Owner) Named(name string) bool {
 // Tag returns the tag that marks the owner's instances.
 func (o Owner) Tag() string {
 	return ownerTagKey + fmt.Sprintf("%x", sha256.Sum256([]byte(o)))[:32]
+}
+
+// VolumeTags mark a volume as one that should go with the named instance. Unlike an instance, a volume can be tagged at create.
+func (o Owner) VolumeTags(instanceName string) []string {
+	return []string{o.Tag(), instanceTagKey + instanceName}
+}
+
+// InstanceOf returns the instance name in tags from this owner's VolumeTags, or "".
+func (o Owner) InstanceOf(tags []string) string {
+	for _, tag := range tags {
+		if name, ok := strings.CutPrefix(tag, instanceTagKey); ok && o.Named(name) && slices.Contains(tags, o.Tag()) && !o.Disputed(tags) {
+			return name
+		}
+	}
+	return ""
 }
 
 // Disputed reports whether an instance's tags name another owner: another cluster, or the Karpenter provider for IBM Cloud of kubernetes-sigs.

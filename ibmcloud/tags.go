@@ -2,9 +2,13 @@ package ibmcloud
 
 import (
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/IBM/platform-services-go-sdk/globaltaggingv1"
+
+	"github.com/joinery/joinery"
 )
 
 // AttachTags adds user tags to resources, a hundred to a call, and returns the CRNs that now have them.
@@ -25,6 +29,21 @@ func (c *Client) AttachTags(ctx context.Context, crns, tags []string) (tagged []
 		}
 	}
 	return tagged, nil
+}
+
+var tagSyntax = regexp.MustCompile(`^[A-Za-z0-9 _.:-]{1,128}$`)
+
+// CheckTag says why IBM would refuse a tag, or returns nil. IBM folds tags to lower case.
+func CheckTag(tag string) error {
+	if !tagSyntax.MatchString(tag) {
+		return fmt.Errorf("the tag %q must be at most 128 letters, digits, spaces and _-.: with no slash", tag)
+	}
+	return nil
+}
+
+// SubnetTags returns the user tags of a subnet of the VPC.
+func (c *Client) SubnetTags(ctx context.Context, vpc VPC, subnet joinery.Subnet) ([]string, error) {
+	return c.Tags(ctx, fmt.Sprintf("crn:v1:bluemix:public:is:%s:a/%s::subnet:%s", subnet.Zone, vpc.Account, subnet.ID))
 }
 
 // Tags returns a resource's user tags. Reads lag behind writes by some seconds.

@@ -10,16 +10,26 @@ import (
 type Account struct {
 	ID string
 	// APIKeys are the keys that IAM accepts.
-	APIKeys        []string
-	Region         string
-	Zones          []string
-	VPCs           []VPC
-	Subnets        []Subnet
-	SecurityGroups []SecurityGroup
-	Network        Network
-	Images         []Image
-	Profiles       []Profile
-	Quotas         Quotas
+	APIKeys []string
+	// TrustedProfiles has the one service account token that each profile accepts, by profile ID.
+	TrustedProfiles map[string]string
+	Region          string
+	Zones           []string
+	VPCs            []VPC
+	Subnets         []Subnet
+	SecurityGroups  []SecurityGroup
+	Network         Network
+	Images          []Image
+	Profiles        []Profile
+	Quotas          Quotas
+	SSHKeys         []Resource
+	// ResourceGroups has the account's default group first.
+	ResourceGroups   []Resource
+	PlacementTargets []PlacementTarget
+	LoadBalancers    []LoadBalancer
+	WorkerPools      []WorkerPool
+	// SubnetTags are user tags by subnet ID.
+	SubnetTags map[string][]string
 }
 
 // Quotas are limits for the region. Zero means none.
@@ -65,8 +75,10 @@ func DefaultAccount() Account {
 			image("ibm-ubuntu-22-04-4-minimal-s390x-1", "available", "s390x", "Ubuntu Linux", "22.04"),
 			image("ibm-debian-12-10-minimal-amd64-1", "available", "amd64", "Debian GNU/Linux", "12"),
 		},
-		Profiles: defaultProfiles(zones),
-		Quotas:   Quotas{VCPUs: 200, MemoryGiB: 5600, GPUs: 16, Volumes: 300},
+		SSHKeys:        []Resource{{stableID("r010-", "key"), "operator"}},
+		ResourceGroups: []Resource{{"00000000000000000000000000000001", "Default"}, {"00000000000000000000000000000002", "production"}},
+		Profiles:       defaultProfiles(zones),
+		Quotas:         Quotas{VCPUs: 200, MemoryGiB: 5600, GPUs: 16, Volumes: 300},
 	}
 	addDefaultNetwork(&account)
 	return account

@@ -13,8 +13,9 @@ import (
 var nameSyntax = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
 
 type interfacePrototype struct {
-	Subnet         reference   `json:"subnet"`
-	SecurityGroups []reference `json:"security_groups"`
+	Subnet          reference   `json:"subnet"`
+	SecurityGroups  []reference `json:"security_groups"`
+	AllowIPSpoofing bool        `json:"allow_ip_spoofing"`
 }
 
 type instancePrototype struct {
@@ -25,7 +26,15 @@ type instancePrototype struct {
 	Profile      reference        `json:"profile"`
 	UserData     string           `json:"user_data"`
 	Availability availabilityJSON `json:"availability"`
-	Attachment   *struct {
+	Policy       struct {
+		Preemption string `json:"preemption"`
+	} `json:"availability_policy"`
+	Keys            []reference           `json:"keys"`
+	ResourceGroup   reference             `json:"resource_group"`
+	PlacementTarget reference             `json:"placement_target"`
+	BootVolume      *attachmentPrototype  `json:"boot_volume_attachment"`
+	DataVolumes     []attachmentPrototype `json:"volume_attachments"`
+	Attachment      *struct {
 		Interface interfacePrototype `json:"virtual_network_interface"`
 	} `json:"primary_network_attachment"`
 	Interface *interfacePrototype `json:"primary_network_interface"`
@@ -37,6 +46,7 @@ type launch struct {
 	subnet  *Subnet
 	profile *Profile
 	groups  []string
+	keys    []string
 }
 
 func (s *Server) createInstance(request *http.Request) reply {
@@ -48,7 +58,7 @@ func (s *Server) createInstance(request *http.Request) reply {
 		return s.fail(http.StatusBadRequest, "bad_request", "The body is not valid: "+err.Error())
 	}
 	l.Name = cmp.Or(l.Name, s.newID("unnamed-")[:16])
-	checks := []func(*launch) *reply{s.checkSyntax, s.checkNetwork, s.checkMachine, s.checkNameFree, s.checkRoom}
+	checks := []func(*launch) *reply{s.checkSyntax, s.checkNetwork, s.checkMachine, s.checkResources, s.checkVolumes, s.checkNameFree, s.checkRoom}
 	if s.options.Variants.QuotaBeforeName {
 		slices.Reverse(checks[len(checks)-2:])
 	}
@@ -61,10 +71,11 @@ func (s *Server) createInstance(request *http.Request) reply {
 	zonePrefix, _, _ := strings.Cut(l.subnet.ID, "-")
 	id := s.newID(zonePrefix + "_")
 	s.created++
-	in := &instance{serial: s.created, Instance: Instance{
+	in := &instance{serial: s.created, deleteOnPreemption: l.Policy.Preemption == "delete", Instance: Instance{
 		ID: id, CRN: s.crn(l.Zone.Name, "instance", id), Name: l.Name, Status: statusPending, Profile: *l.profile,
 		Zone: l.Zone.Name, VPC: l.subnet.VPC, Subnet: l.subnet.ID, Image: l.Image.ID, SecurityGroups: l.groups,
 		Address: s.takeAddress(l.subnet), Spot: l.Availability.Class == "spot", UserData: l.UserData, CreatedAt: s.options.Now(),
+		SSHKeys: l.keys, ResourceGroup: l.ResourceGroup.ID, PlacementTarget: l.PlacementTarget.ID, AllowIPSpoofing: l.Interface.AllowIPSpoofing,
 	}}
 	if !in.Address.IsValid() {
 		in.doomedBy = "cannot_start_ip_address"
@@ -74,7 +85,11 @@ func (s *Server) createInstance(request *http.Request) reply {
 			in.doomedBy = "cannot_start_capacity"
 		}
 	}
+	if s.placementIsFull(in.PlacementTarget) {
+		in.doomedBy = "cannot_start_placement_group"
+	}
 	s.instances = append(s.instances, in)
+	s.attachVolumes(in, &l)
 	return jsonReply(http.StatusCreated, s.renderInstance(in))
 }
 
@@ -177,19 +192,28 @@ func (s *Server) checkRoom(l *launch) *reply {
 		{"vCPU", quotas.VCPUs, func(p *Profile) int { return p.VCPUs }},
 		{"memory", quotas.MemoryGiB, func(p *Profile) int { return p.MemoryGiB }},
 		{"GPU", quotas.GPUs, func(p *Profile) int { return p.GPUs }},
-		{"volume", quotas.Volumes, func(*Profile) int { return 1 }},
 	} {
 		allocated := 0
 		for _, in := range s.instances {
 			allocated += quota.of(&in.Profile)
 		}
-		if requested := quota.of(l.profile); quota.limit > 0 && allocated+requested > quota.limit {
-			return new(s.fail(http.StatusBadRequest, "over_quota", fmt.Sprintf(
-				"Creating a new instance will put the user over the %s quota. Allocated: %d, Requested: %d, Quota: %d", quota.what, allocated, requested, quota.limit)))
+		if refusal := s.checkQuota(quota.what, allocated, quota.of(l.profile), quota.limit); refusal != nil {
+			return refusal
 		}
+	}
+	if refusal := s.checkQuota("volume", len(s.volumes), 1+len(l.DataVolumes), quotas.Volumes); refusal != nil {
+		return refusal
 	}
 	if s.freeAddresses(l.subnet) == 0 && !s.options.Variants.SubnetFullAfterCreate {
 		return new(s.fail(http.StatusBadRequest, "subnet_out_of_ip_addresses", "The subnet has no free address."))
 	}
 	return nil
+}
+
+func (s *Server) checkQuota(what string, allocated, requested, limit int) *reply {
+	if limit == 0 || allocated+requested <= limit {
+		return nil
+	}
+	return new(s.fail(http.StatusBadRequest, "over_quota", fmt.Sprintf(
+		"Creating a new instance will put the user over the %s quota. Allocated: %d, Requested: %d, Quota: %d", what, allocated, requested, limit)))
 }

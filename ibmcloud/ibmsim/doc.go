@@ -1,7 +1,7 @@
 // Package ibmsim simulates IBM Cloud over HTTP on loopback, for tests and demos.
 // IBM's unmodified SDKs talk to it.
 //
-// It serves IAM, VPC, Global Catalog and Global Tagging as IBM documents them,
+// It serves IAM, VPC, the catalogue, tagging and IKS as IBM documents them,
 // the awkward parts included: tokens expire, lists come in pages, names are
 // unique, quotas and subnets run out, an instance can fail after its create was
 // accepted, and deletes take time. What IBM leaves open is a switch in

@@ -18,11 +18,17 @@ type iamError struct {
 }
 
 func (s *Server) issueToken(request *http.Request) reply {
-	if request.PostFormValue("grant_type") != "urn:ibm:params:oauth:grant-type:apikey" {
+	switch request.PostFormValue("grant_type") {
+	case "urn:ibm:params:oauth:grant-type:apikey":
+		if !slices.Contains(s.account.APIKeys, request.PostFormValue("apikey")) {
+			return jsonReply(http.StatusBadRequest, iamError{"BXNIM0415E", "Provided API key could not be found."})
+		}
+	case "urn:ibm:params:oauth:grant-type:cr-token":
+		if want, ok := s.account.TrustedProfiles[request.PostFormValue("profile_id")]; !ok || want != request.PostFormValue("cr_token") {
+			return jsonReply(http.StatusBadRequest, iamError{"BXNIM0109E", "The profile does not trust this token."})
+		}
+	default:
 		return jsonReply(http.StatusBadRequest, iamError{"BXNIM0103E", "The grant type is not supported."})
-	}
-	if !slices.Contains(s.account.APIKeys, request.PostFormValue("apikey")) {
-		return jsonReply(http.StatusBadRequest, iamError{"BXNIM0415E", "Provided API key could not be found."})
 	}
 	now := s.options.Now()
 	expiry := now.Add(s.options.TokenLifetime)

@@ -28,14 +28,19 @@ type Instance struct {
 	Spot                     bool
 	UserData                 string
 	CreatedAt                time.Time
+	// SSHKeys, ResourceGroup and PlacementTarget are IDs.
+	SSHKeys                        []string
+	ResourceGroup, PlacementTarget string
+	AllowIPSpoofing                bool
 }
 
 type instance struct {
 	Instance
 	serial int
 	// doomedBy is the reason that a pending instance will fail for.
-	doomedBy string
-	goneAt   time.Time
+	doomedBy           string
+	goneAt             time.Time
+	deleteOnPreemption bool
 }
 
 type offering struct{ profile, zone string }
@@ -76,6 +81,21 @@ func (s *Server) RenameInstance(id, name string) {
 	}
 }
 
+// StopInstance stops a running instance, as a person or IBM can. The reason is IBM's code, such as
+// "stopped_by_host_failure", or "". "stopped_by_preemption" deletes a spot instance that was created to be deleted then.
+func (s *Server) StopInstance(id, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	in := s.instance(id)
+	if in == nil {
+		return
+	}
+	in.Status, in.Reason = statusStopped, reason
+	if reason == "stopped_by_preemption" && in.deleteOnPreemption {
+		in.Status, in.goneAt = statusDeleting, s.options.Now().Add(s.options.DeletingFor)
+	}
+}
+
 func (s *Server) instance(id string) *instance {
 	if i := slices.IndexFunc(s.instances, func(in *instance) bool { return in.ID == id }); i >= 0 {
 		return s.instances[i]
@@ -101,6 +121,7 @@ func (s *Server) advance() {
 		if gone {
 			delete(s.addresses[in.Subnet], in.Address)
 			delete(s.tags, in.CRN)
+			s.releaseVolumes(in.ID)
 		}
 		return gone
 	})

@@ -21,6 +21,7 @@ type Options struct {
 	// Seed fixes the sequence of faults and of new IDs.
 	Seed uint64
 	// PendingFor is how long an instance takes to run or fail, and DeletingFor to go. Both default to two seconds.
+	// PendingFor is also how long a load balancer is busy after a change.
 	PendingFor, DeletingFor time.Duration
 	// TokenLifetime defaults to IBM's one hour.
 	TokenLifetime time.Duration
@@ -62,7 +63,13 @@ type Variants struct {
 	ClampLimit bool
 	// OldestFirst reverses the order of instances in lists.
 	OldestFirst bool
-	// ListLag is how long a new instance is missing from lists, and TagLag a new tag from reads.
+	// RefuseStrayWeight refuses a pool member's weight where the pool has no use for one, in place of ignoring it.
+	RefuseStrayWeight bool
+	// PoolShrinksOnRemove lowers a worker pool's size when one of its workers is removed.
+	PoolShrinksOnRemove bool
+	// NoResizeToZero refuses to resize a worker pool to no workers.
+	NoResizeToZero bool
+	// ListLag is how long a new instance or worker is missing from lists, and TagLag a new tag from reads.
 	ListLag, TagLag time.Duration
 }
 
@@ -83,6 +90,10 @@ type Server struct {
 	addresses map[string]map[netip.Addr]bool // Those of instances, by subnet ID.
 	soldOut   map[offering]bool
 	created   int
+	volumes   []*Volume
+	balancers map[string]*balancerState
+	workers   []*worker
+	poolSizes map[string]int
 	network   *networkState
 	tags      map[string]map[string]time.Time // When each tag becomes visible, by CRN.
 }
@@ -111,6 +122,9 @@ func Start(options Options) (*Server, error) {
 		tokens: map[string]time.Time{}, addresses: map[string]map[netip.Addr]bool{}, soldOut: map[offering]bool{},
 		tags: map[string]map[string]time.Time{}, network: newNetworkState(options.Account),
 	}
+	s.seedTags()
+	s.seedBalancers()
+	s.seedWorkers()
 	mux := http.NewServeMux()
 	for _, routes := range [][]route{
 		s.iamRoutes(),
@@ -121,6 +135,10 @@ func Start(options Options) (*Server, error) {
 		s.instanceRoutes(),
 		s.catalogRoutes(),
 		s.tagRoutes(),
+		s.resourceRoutes(),
+		s.volumeRoutes(),
+		s.balancerRoutes(),
+		s.workerRoutes(),
 	} {
 		for _, r := range routes {
 			mux.HandleFunc(r.pattern, s.serve(r))
@@ -135,7 +153,8 @@ func Start(options Options) (*Server, error) {
 func (s *Server) Close() { _ = s.http.Close() }
 
 // URL is the root of every service, at the paths that IBM's hosts use: IAM at
-// /identity, VPC at /v1, Global Catalog at /api/v1 and Global Tagging at /v3.
+// /identity, VPC at /v1, Global Catalog at /api/v1, Global Tagging at /v3, Resource
+// Manager at /v2 and IKS at /global.
 func (s *Server) URL() string { return s.url }
 
 // Calls returns how many requests each operation has had, failed ones included.

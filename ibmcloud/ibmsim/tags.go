@@ -20,6 +20,16 @@ func (s *Server) Tags(crn string) []string {
 	return slices.Sorted(maps.Keys(s.tags[crn]))
 }
 
+func (s *Server) seedTags() {
+	for _, subnet := range s.account.Subnets {
+		crn := s.crn(subnet.Zone, "subnet", subnet.ID)
+		s.tags[crn] = map[string]time.Time{}
+		for _, tag := range s.account.SubnetTags[subnet.ID] {
+			s.tags[crn][strings.ToLower(tag)] = time.Time{}
+		}
+	}
+}
+
 func (s *Server) tagRoutes() []route {
 	return []route{{"POST /v3/tags/attach", "attach_tag", s.attachTags}, {"GET /v3/tags", "list_tags", s.listTags}}
 }
