@@ -1,52 +1,63 @@
 package ibmcloud
 
 import (
-	"cmp"
 	"context"
-	"strings"
+	"encoding/json"
+	"fmt"
+	"strconv"
 
 	"github.com/IBM/go-sdk-core/v5/core"
+	"github.com/IBM/vpc-go-sdk/common"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/instancetype"
 )
 
-// Profiles returns the region's instance profiles, without prices. One that cannot be understood is skipped with a warning.
-func (c *Client) Profiles(ctx context.Context) ([]instancetype.Type, joinery.Report, error) {
-	profiles, err := listAll(ctx, c, "list_instance_profiles", func(start *string) (*vpcv1.InstanceProfileCollection, *core.DetailedResponse, error) {
-		return c.vpc.ListInstanceProfilesWithContext(ctx, &vpcv1.ListInstanceProfilesOptions{Start: start, Limit: new(pageLimit)})
-	}, func(p *vpcv1.InstanceProfileCollection) ([]vpcv1.InstanceProfile, *vpcv1.PageLink) {
-		return p.Profiles, p.Next
-	})
-
-	var types []instancetype.Type
-	var report joinery.Report
-	for _, t := range convertAll(profiles, convertProfile) {
-		if t.Name == "" || t.CPU <= 0 || t.MemoryGiB <= 0 || t.Architecture == "" {
-			report.AddWarning("instancetype.malformed", t.Name, "the profile has no name, vCPU count, memory or architecture, so it is skipped", "")
-			continue
-		}
-		types = append(types, t)
-	}
-	return types, report, err
+type profilePage struct {
+	Profiles []json.RawMessage `json:"profiles"`
+	Next     *vpcv1.PageLink   `json:"next,omitempty"`
 }
 
-// convertProfile takes a field that can vary at its default, which is what a create without it gets.
-func convertProfile(p *vpcv1.InstanceProfile) instancetype.Type {
-	t := instancetype.Type{Name: value(p.Name), Architecture: value(value(p.VcpuArchitecture).Value), Zones: zoneNames(p.Zones)}
-	// The SDK decodes every variant into the base struct.
-	if f, ok := p.VcpuCount.(*vpcv1.InstanceProfileVcpu); ok {
-		t.CPU = int(value(cmp.Or(f.Value, f.Default, f.Min)))
+// Profiles returns the region's instance profiles, without prices. One that cannot be understood is skipped with a warning.
+func (c *Client) Profiles(ctx context.Context) ([]instancetype.Type, joinery.Report, error) {
+	const operation = "list_instance_profiles"
+	profiles, err := listAll(ctx, c, operation,
+		func(start *string) (*profilePage, *core.DetailedResponse, error) { return c.profilePage(ctx, start) },
+		func(p *profilePage) ([]json.RawMessage, *vpcv1.PageLink) { return p.Profiles, p.Next })
+	if err != nil || len(profiles) == 0 {
+		return nil, nil, err
 	}
-	if f, ok := p.Memory.(*vpcv1.InstanceProfileMemory); ok {
-		t.MemoryGiB = int(value(cmp.Or(f.Value, f.Default, f.Min)))
+	whole, err := json.Marshal(profilePage{Profiles: profiles})
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", operation, err)
 	}
-	if f, ok := p.GpuCount.(*vpcv1.InstanceProfileGpu); ok {
-		t.GPUs = int(value(cmp.Or(f.Value, f.Default, f.Min)))
+	types, report := instancetype.ReadProfiles(c.String(), whole)
+	if report.HasErrors() {
+		return nil, report, malformed(operation, "no profile in the reply can be understood")
 	}
-	if makers := value(p.GpuManufacturer).Values; len(makers) > 0 {
-		t.GPUManufacturer = strings.ToLower(makers[0])
+	return types, report, nil
+}
+
+// profilePage makes the SDK's request but leaves the profiles undecoded, as the SDK fails a whole page for one odd field.
+func (c *Client) profilePage(ctx context.Context, start *string) (*profilePage, *core.DetailedResponse, error) {
+	builder, err := core.NewRequestBuilder(core.GET).WithContext(ctx).ResolveRequestURL(c.vpc.GetServiceURL(), "/instance/profiles", nil)
+	if err != nil {
+		return nil, nil, err
 	}
-	return t
+	for name, header := range common.GetSdkHeaders("vpc", "V1", "ListInstanceProfiles") {
+		builder.AddHeader(name, header)
+	}
+	builder.AddHeader("Accept", "application/json").AddQuery("limit", strconv.FormatInt(pageLimit, 10)).
+		AddQuery("version", value(c.vpc.Version)).AddQuery("generation", strconv.FormatInt(value(c.vpc.Generation), 10))
+	if start != nil {
+		builder.AddQuery("start", *start)
+	}
+	request, err := builder.Build()
+	if err != nil {
+		return nil, nil, err
+	}
+	var page *profilePage
+	response, err := c.vpc.Service.Request(request, &page)
+	return page, response, err
 }

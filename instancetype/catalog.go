@@ -2,6 +2,7 @@ package instancetype
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 type Catalog struct {
 	types  []Type
 	byName map[string]int
+	// onDemand and spot point into types, each in order of its own price.
+	onDemand, spot []*Type
 }
 
 // NewCatalog returns a catalogue of the types. It fills in a missing Family,
@@ -28,9 +31,7 @@ func NewCatalog(types []Type) *Catalog {
 		if t.Family == "" {
 			t.Family, _, _ = strings.Cut(t.Name, "-")
 		}
-		if t.HourlyPrice == joinery.PriceFromNanos(0) {
-			t.HourlyPrice = joinery.Price{}
-		}
+		t.HourlyPrice, t.SpotPrice = unlessFree(t.HourlyPrice), unlessFree(t.Price(Spot))
 		t.Zones = slices.Clone(t.Zones)
 		c.types = append(c.types, t)
 	}
@@ -38,10 +39,36 @@ func NewCatalog(types []Type) *Catalog {
 		return cmp.Or(a.HourlyPrice.Compare(b.HourlyPrice), cmp.Compare(a.GPUs, b.GPUs),
 			cmp.Compare(a.CPU, b.CPU), cmp.Compare(a.MemoryGiB, b.MemoryGiB), cmp.Compare(a.Name, b.Name))
 	})
-	for i, t := range c.types {
-		c.byName[t.Name] = i
+	for i := range c.types {
+		c.byName[c.types[i].Name] = i
+		c.onDemand = append(c.onDemand, &c.types[i])
 	}
+	c.spot = slices.Clone(c.onDemand)
+	slices.SortStableFunc(c.spot, func(a, b *Type) int { return a.SpotPrice.Compare(b.SpotPrice) })
 	return c
+}
+
+func unlessFree(price joinery.Price) joinery.Price {
+	if price == joinery.PriceFromNanos(0) {
+		return joinery.Price{}
+	}
+	return price
+}
+
+func (c *Catalog) ordered(capacity CapacityType) []*Type {
+	if capacity == Spot {
+		return c.spot
+	}
+	return c.onDemand
+}
+
+// Names returns the name of every type, in the order of Types.
+func (c *Catalog) Names() []string {
+	names := make([]string, len(c.types))
+	for i := range c.types {
+		names[i] = c.types[i].Name
+	}
+	return names
 }
 
 // Types returns every type, cheapest first and unpriced last. Equal prices are ordered by size, then name.
@@ -61,8 +88,52 @@ func (c *Catalog) WithPrices(prices map[string]joinery.Price) *Catalog {
 	types := c.Types()
 	for i, t := range types {
 		if price, ok := prices[t.Name]; ok {
-			types[i].HourlyPrice = price
+			if t.EstimatedAsOf != "" {
+				types[i].SpotPrice = joinery.Price{} // It would pass for a real one.
+			}
+			types[i].HourlyPrice, types[i].EstimatedAsOf = price, ""
 		}
 	}
 	return NewCatalog(types)
+}
+
+// WithQuotes returns a catalogue with exactly these prices. Those of a type that is not named become unknown.
+func (c *Catalog) WithQuotes(quotes map[string]Quote) *Catalog {
+	types := c.Types()
+	for i, t := range types {
+		types[i].HourlyPrice, types[i].SpotPrice, types[i].EstimatedAsOf = quotes[t.Name].OnDemand, quotes[t.Name].Spot, ""
+	}
+	return NewCatalog(types)
+}
+
+// Estimates describes the prices of a catalogue that are estimates.
+type Estimates struct {
+	// Priced of the Total types have an estimate.
+	Priced, Total int
+	// Oldest and Newest are the dates of the figures, as in Type.EstimatedAsOf.
+	Oldest, Newest string
+}
+
+// String is a sentence for a warning or a status condition.
+func (e Estimates) String() string {
+	if e.Priced == 0 {
+		return "no price is an estimate"
+	}
+	dates := e.Oldest
+	if e.Newest != e.Oldest {
+		dates += " to " + e.Newest
+	}
+	return fmt.Sprintf("prices are built-in estimates from figures dated %s, and cover %d of %d profiles", dates, e.Priced, e.Total)
+}
+
+// Estimates describes the prices that are estimates, and reports whether any is.
+func (c *Catalog) Estimates() (Estimates, bool) {
+	e := Estimates{Total: len(c.types)}
+	for _, t := range c.onDemand {
+		if date := t.EstimatedAsOf; date != "" {
+			e.Priced++
+			e.Oldest, e.Newest = min(cmp.Or(e.Oldest, date), date), max(e.Newest, date)
+		}
+	}
+	return e, e.Priced > 0
 }

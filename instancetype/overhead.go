@@ -13,6 +13,7 @@ const (
 )
 
 // Overhead says what part of a machine pods cannot have. The zero value is a cautious default.
+// It is a plain value, and its methods are safe for concurrent use.
 type Overhead struct {
 	// VMMemoryFraction is the share of memory that firmware and the kernel keep
 	// before the kubelet counts any. The default is 0.075.
@@ -21,28 +22,116 @@ type Overhead struct {
 	BootVolumeGB int
 	// MaxPods defaults to the kubelet's 110.
 	MaxPods int32
+	// KubeReserved defaults to an amount that grows with the type and MaxPods. SystemReserved defaults to none.
+	KubeReserved, SystemReserved Reservation
+	// MemoryEviction and StorageEviction are the hard thresholds for memory.available and
+	// nodefs.available. The defaults are the kubelet's, 100 MiB and 10%.
+	MemoryEviction, StorageEviction *Threshold
+	// Observed, if set, replaces the estimate of a type's capacity once a real node has reported it.
+	Observed *Observed
+}
+
+// Reservation is what the kubelet keeps from pods. A nil field keeps its default; new(int64(0)) reserves nothing.
+type Reservation struct {
+	MilliCPU, MemoryBytes, EphemeralStorageBytes *int64
+}
+
+// Threshold is an eviction threshold. If both fields are set, the larger amount counts.
+type Threshold struct {
+	Bytes int64
+	// Percent is of the estimated capacity, from 0 to 100.
+	Percent float64
+}
+
+func (r Reservation) over(defaults joinery.Resources) joinery.Resources {
+	or := func(set *int64, otherwise int64) int64 {
+		if set == nil {
+			return otherwise
+		}
+		return max(0, *set)
+	}
+	return joinery.Resources{
+		MilliCPU:              or(r.MilliCPU, defaults.MilliCPU),
+		MemoryBytes:           or(r.MemoryBytes, defaults.MemoryBytes),
+		EphemeralStorageBytes: or(r.EphemeralStorageBytes, defaults.EphemeralStorageBytes),
+	}
+}
+
+func (t *Threshold) of(capacity, otherwise int64) int64 {
+	if t == nil {
+		return otherwise
+	}
+	var share int64
+	if t.Percent > 0 {
+		share = int64(float64(capacity)*min(t.Percent, 100)/100) / mib * mib
+	}
+	return max(t.Bytes, share)
+}
+
+// Check reports settings that are out of range. The other methods use the default or the nearest valid value for them.
+func (o Overhead) Check() joinery.Report {
+	var report joinery.Report
+	need := func(ok bool, field, want string) {
+		if !ok {
+			report.AddError("instancetype.bad-overhead", field, "is out of range", "give "+want)
+		}
+	}
+	need(o.VMMemoryFraction >= 0 && o.VMMemoryFraction < 1, "VMMemoryFraction", "a fraction below 1, such as 0.05 for 5%")
+	need(o.BootVolumeGB >= 0, "BootVolumeGB", "a positive size")
+	need(o.MaxPods >= 0, "MaxPods", "a positive number")
+	need(o.KubeReserved.valid(), "KubeReserved", "amounts of 0 or more")
+	need(o.SystemReserved.valid(), "SystemReserved", "amounts of 0 or more")
+	need(o.MemoryEviction.valid(), "MemoryEviction", "0 bytes or more, or 0 to 100 percent")
+	need(o.StorageEviction.valid(), "StorageEviction", "0 bytes or more, or 0 to 100 percent")
+	return report
+}
+
+func (r Reservation) valid() bool {
+	ok := func(set *int64) bool { return set == nil || *set >= 0 }
+	return ok(r.MilliCPU) && ok(r.MemoryBytes) && ok(r.EphemeralStorageBytes)
+}
+
+func (t *Threshold) valid() bool {
+	return t == nil || t.Bytes >= 0 && t.Percent >= 0 && t.Percent <= 100
 }
 
 // Capacity returns what a node of the type is expected to report as its capacity, erring low.
 func (o Overhead) Capacity(t Type) joinery.Resources {
+	estimate, seen := o.estimate(t), o.Observed.capacity(t.Name)
+	return joinery.Resources{
+		MilliCPU:              cmp.Or(seen.MilliCPU, estimate.MilliCPU),
+		MemoryBytes:           cmp.Or(seen.MemoryBytes, estimate.MemoryBytes),
+		EphemeralStorageBytes: cmp.Or(seen.EphemeralStorageBytes, estimate.EphemeralStorageBytes),
+	}
+}
+
+func (o Overhead) estimate(t Type) joinery.Resources {
 	const filesystemPercent = 90 // Of decimal gigabytes, after boot partitions and metadata.
-	memoryMiB := math.Floor(float64(t.MemoryGiB) * 1024 * (1 - cmp.Or(o.VMMemoryFraction, 0.075)))
+	fraction := 0.075
+	if o.VMMemoryFraction > 0 && o.VMMemoryFraction < 1 {
+		fraction = o.VMMemoryFraction
+	}
 	return joinery.Resources{
 		MilliCPU:              int64(t.CPU) * 1000,
-		MemoryBytes:           int64(memoryMiB) * mib,
-		EphemeralStorageBytes: int64(cmp.Or(o.BootVolumeGB, 100)) * 1e9 * filesystemPercent / 100 / mib * mib,
+		MemoryBytes:           int64(math.Floor(float64(t.MemoryGiB)*1024*(1-fraction))) * mib,
+		EphemeralStorageBytes: int64(cmp.Or(max(0, o.BootVolumeGB), 100)) * 1e9 * filesystemPercent / 100 / mib * mib,
 	}
 }
 
 // Kubelet returns the settings that the type's kubelet must be given for Allocatable to hold.
+// They do not depend on Observed, so a node's user data stays the same as nodes report.
 func (o Overhead) Kubelet(t Type) joinery.KubeletResources {
-	maxPods := cmp.Or(o.MaxPods, 110)
+	maxPods, capacity := cmp.Or(max(0, o.MaxPods), 110), o.estimate(t)
 	// The figures that EKS and GKE publish: 255 MiB and 11 MiB a pod, but at most a quarter of a small machine.
 	memory := min((255+11*int64(maxPods))*mib, int64(t.MemoryGiB)*gib/4)
 	return joinery.KubeletResources{
-		MaxPods:      maxPods,
-		KubeReserved: joinery.Resources{MilliCPU: reservedMilliCPU(t.CPU), MemoryBytes: memory, EphemeralStorageBytes: gib},
-		EvictionHard: joinery.Resources{MemoryBytes: 100 * mib, EphemeralStorageBytes: o.Capacity(t).EphemeralStorageBytes / 10 / mib * mib},
+		MaxPods:        maxPods,
+		KubeReserved:   o.KubeReserved.over(joinery.Resources{MilliCPU: reservedMilliCPU(t.CPU), MemoryBytes: memory, EphemeralStorageBytes: gib}),
+		SystemReserved: o.SystemReserved.over(joinery.Resources{}),
+		EvictionHard: joinery.Resources{
+			MemoryBytes:           o.MemoryEviction.of(capacity.MemoryBytes, 100*mib),
+			EphemeralStorageBytes: o.StorageEviction.of(capacity.EphemeralStorageBytes, capacity.EphemeralStorageBytes/10/mib*mib),
+		},
 	}
 }
 

@@ -1,88 +1,126 @@
 package instancetype
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/suggest"
 )
 
 // minNodeMemoryGiB is kubeadm's stated minimum for a machine. Below it the kubelet and runtime leave pods next to nothing.
 const minNodeMemoryGiB = 2
 
-// Requirements narrow a catalogue. The zero value allows every type that can be a node.
+// Requirements narrow a catalogue. The zero value allows every type that can be a node, and a maximum of 0 is no limit.
 type Requirements struct {
-	// Names allows only these types.
-	Names        []string
-	Architecture string
-	MinCPU       int
-	MinMemoryGiB int
+	// Names allows only these types, and Families only these prefixes, such as "bx2".
+	Names, Families            []string
+	Architecture               string
+	MinCPU, MaxCPU             int
+	MinMemoryGiB, MaxMemoryGiB int
+	MinGPUs                    int
+	// MaxGPUs is a limit unless it is nil; new(0) allows only types without a GPU.
+	MaxGPUs *int
+	// GPUManufacturer and GPUModel are compared without regard to case. "V100" matches "Tesla V100".
+	GPUManufacturer, GPUModel string
+	MinStorageGB              int
+	MinBandwidthMbps          int
+	// Zones allows only types that are offered in at least one of these.
+	Zones []string
+	// CapacityType defaults to OnDemand. Spot allows only types that are sold as
+	// spot, and makes their spot price the one that is limited and ordered by.
+	CapacityType CapacityType
 	// MaxHourlyPrice is a limit if it is known. A type of unknown price never passes one.
 	MaxHourlyPrice joinery.Price
+	// Requests must fit in what Overhead leaves of the type for pods. A type of which it leaves nothing never fits.
+	Requests joinery.Resources
+	Overhead Overhead
 }
 
-// requirement is one field of Requirements. An unset one admits everything.
-type requirement struct {
-	admits   func(*Requirements, *Type) bool
-	describe func(*Requirements) string
+// criteria is a set of requirements, in the order in which Check applies them.
+type criteria uint32
+
+const (
+	byName criteria = 1 << iota
+	byNodeFloor
+	byArchitecture
+	byFamily
+	byZone
+	byCapacityType
+	byMinCPU
+	byMaxCPU
+	byMinMemory
+	byMaxMemory
+	byMinGPUs
+	byMaxGPUs
+	byGPUKind
+	byStorage
+	byBandwidth
+	byAllocatable
+	byPrice
+)
+
+// unmet returns the requirements that the type fails. It does not allocate.
+func (r *Requirements) unmet(t *Type) criteria {
+	var failed criteria
+	need := func(c criteria, met bool) {
+		if !met {
+			failed |= c
+		}
+	}
+	need(byName, len(r.Names) == 0 || slices.Contains(r.Names, t.Name))
+	need(byNodeFloor, t.MemoryGiB >= minNodeMemoryGiB && t.CPU > 0)
+	need(byArchitecture, r.Architecture == "" || t.Architecture == r.Architecture)
+	need(byFamily, len(r.Families) == 0 || slices.Contains(r.Families, t.Family))
+	need(byZone, len(r.Zones) == 0 || slices.ContainsFunc(r.Zones, t.OfferedIn))
+	need(byCapacityType, r.CapacityType == "" || r.CapacityType == OnDemand || r.CapacityType == Spot && t.Spot)
+	need(byMinCPU, t.CPU >= r.MinCPU)
+	need(byMaxCPU, r.MaxCPU == 0 || t.CPU <= r.MaxCPU)
+	need(byMinMemory, t.MemoryGiB >= r.MinMemoryGiB)
+	need(byMaxMemory, r.MaxMemoryGiB == 0 || t.MemoryGiB <= r.MaxMemoryGiB)
+	need(byMinGPUs, t.GPUs >= r.MinGPUs)
+	need(byMaxGPUs, r.MaxGPUs == nil || t.GPUs <= *r.MaxGPUs)
+	need(byGPUKind, hasWord(t.GPUManufacturer, r.GPUManufacturer) && hasWord(t.GPUModel, r.GPUModel))
+	need(byStorage, t.StorageGB >= r.MinStorageGB)
+	need(byBandwidth, t.BandwidthMbps >= r.MinBandwidthMbps)
+	need(byAllocatable, r.leavesRoom(t))
+	need(byPrice, !r.MaxHourlyPrice.Known() || t.Price(r.CapacityType).Compare(r.MaxHourlyPrice) <= 0)
+	return failed
 }
 
-func requirements() []requirement {
-	return []requirement{{
-		func(r *Requirements, t *Type) bool { return len(r.Names) == 0 || slices.Contains(r.Names, t.Name) },
-		func(r *Requirements) string { return "name " + strings.Join(r.Names, " or ") },
-	}, {
-		func(_ *Requirements, t *Type) bool { return t.MemoryGiB >= minNodeMemoryGiB },
-		func(*Requirements) string { return fmt.Sprintf("the %d GiB that a node needs", minNodeMemoryGiB) },
-	}, {
-		func(r *Requirements, t *Type) bool { return r.Architecture == "" || t.Architecture == r.Architecture },
-		func(r *Requirements) string { return "architecture " + r.Architecture },
-	}, {
-		func(r *Requirements, t *Type) bool { return t.CPU >= r.MinCPU },
-		func(r *Requirements) string { return fmt.Sprintf("at least %d vCPUs", r.MinCPU) },
-	}, {
-		func(r *Requirements, t *Type) bool { return t.MemoryGiB >= r.MinMemoryGiB },
-		func(r *Requirements) string { return fmt.Sprintf("at least %d GiB", r.MinMemoryGiB) },
-	}, {
-		func(r *Requirements, t *Type) bool { return t.HourlyPrice.Compare(r.MaxHourlyPrice) <= 0 },
-		func(r *Requirements) string { return "at most $" + r.MaxHourlyPrice.String() + " an hour" },
-	}}
+func (r *Requirements) leavesRoom(t *Type) bool {
+	if r.Overhead == (Overhead{}) && r.Requests == (joinery.Resources{}) {
+		return true // The default overhead leaves something of any type above the floor.
+	}
+	left := r.Overhead.Allocatable(*t)
+	return left.MilliCPU >= max(1, r.Requests.MilliCPU) && left.MemoryBytes >= max(1, r.Requests.MemoryBytes) &&
+		left.EphemeralStorageBytes >= max(1, r.Requests.EphemeralStorageBytes)
 }
 
-// Select returns the types that meet the requirements, in the order of Types.
+// hasWord reports whether wanted is empty, the whole text or one of its words.
+func hasWord(text, wanted string) bool {
+	if wanted == "" || strings.EqualFold(text, wanted) {
+		return true
+	}
+	for word := range strings.FieldsSeq(text) {
+		if strings.EqualFold(word, wanted) {
+			return true
+		}
+	}
+	return false
+}
+
+// Select returns the types that meet the requirements, cheapest first and unpriced last,
+// and otherwise in the order of Types. For up to 512 matches it allocates only its result.
 func (c *Catalog) Select(r Requirements) []Type {
-	fits := c.Types()
-	for _, req := range requirements() {
-		fits = slices.DeleteFunc(fits, func(t Type) bool { return !req.admits(&r, &t) })
+	matches := make([]*Type, 0, 512)
+	for _, t := range c.ordered(r.CapacityType) {
+		if r.unmet(t) == 0 {
+			matches = append(matches, t)
+		}
+	}
+	fits := make([]Type, len(matches))
+	for i, t := range matches {
+		fits[i] = *t
 	}
 	return fits
-}
-
-// Check reports names that the catalogue lacks and, when nothing fits, which requirement removed what.
-func (c *Catalog) Check(r Requirements) joinery.Report {
-	var report joinery.Report
-	for _, name := range r.Names {
-		if _, ok := c.byName[name]; !ok {
-			names := make([]string, len(c.types))
-			for i, t := range c.types {
-				names[i] = t.Name
-			}
-			report.AddError("instancetype.unknown", "", fmt.Sprintf("there is no profile %q", name), suggest.Fix(name, names))
-		}
-	}
-	left := c.Types()
-	steps := []string{fmt.Sprintf("of %d profiles", len(left))}
-	for _, req := range requirements() {
-		before := len(left)
-		left = slices.DeleteFunc(left, func(t Type) bool { return !req.admits(&r, &t) })
-		if len(left) < before {
-			steps = append(steps, fmt.Sprintf("%s leaves %d", req.describe(&r), len(left)))
-		}
-	}
-	if len(left) == 0 && len(report) == 0 {
-		report.AddError("instancetype.none-fits", "", "no profile fits: "+strings.Join(steps, ", "), "relax the last of these")
-	}
-	return report
 }

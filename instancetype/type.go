@@ -1,6 +1,7 @@
 package instancetype
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/joinery/joinery"
@@ -18,11 +19,47 @@ type Type struct {
 	GPUs         int    `json:"gpus"`
 	// GPUManufacturer is lower-case, such as "nvidia".
 	GPUManufacturer string `json:"gpuManufacturer,omitempty"`
-	// Zones are where the hardware exists, whether or not any is free.
+	// GPUModel is such as "L4". GPUMemoryGiB is the total of all the GPUs.
+	GPUModel     string `json:"gpuModel,omitempty"`
+	GPUMemoryGiB int    `json:"gpuMemoryGiB,omitempty"`
+	// StorageGB is the total of the local disks, without the boot volume.
+	StorageGB int `json:"storageGB,omitempty"`
+	// BandwidthMbps is shared by the network and the volumes.
+	BandwidthMbps int `json:"bandwidthMbps,omitempty"`
+	// Status is IBM's "current" or "previous", if known. Both can be ordered.
+	Status string `json:"status,omitempty"`
+	// Zones are where the hardware exists, whether or not any is free. Empty means that they are not known.
 	Zones []string `json:"zones,omitempty"`
 	// HourlyPrice is the on-demand price, without the boot volume or an OS licence.
 	HourlyPrice joinery.Price `json:"hourlyPrice"`
+	// Spot reports whether the type can be ordered as spot. SpotPrice may be unknown even so.
+	Spot      bool          `json:"spot,omitempty"`
+	SpotPrice joinery.Price `json:"spotPrice,omitzero"`
+	// EstimatedAsOf is set if the prices are estimates from a Table, to the date of their figures, such as "2026-03".
+	EstimatedAsOf string `json:"estimatedAsOf,omitempty"`
 }
+
+// Price returns the hourly price for a way of buying. It is unknown if the type is not sold that way.
+func (t Type) Price(capacity CapacityType) joinery.Price {
+	switch {
+	case capacity == OnDemand || capacity == "":
+		return t.HourlyPrice
+	case capacity == Spot && t.Spot:
+		return t.SpotPrice
+	}
+	return joinery.Price{}
+}
+
+// CapacityTypes returns the ways in which the type is sold, on-demand first.
+func (t Type) CapacityTypes() []CapacityType {
+	if t.Spot {
+		return []CapacityType{OnDemand, Spot}
+	}
+	return []CapacityType{OnDemand}
+}
+
+// OfferedIn reports whether the zone has the type, which is assumed if its zones are not known.
+func (t Type) OfferedIn(zone string) bool { return len(t.Zones) == 0 || slices.Contains(t.Zones, zone) }
 
 // Size returns what follows the family in the name, such as "4x16".
 func (t Type) Size() string {
@@ -44,4 +81,9 @@ type Offering struct {
 	Type         string
 	Zone         string
 	CapacityType CapacityType
+}
+
+// Quote is a type's hourly prices in one region. Either may be unknown.
+type Quote struct {
+	OnDemand, Spot joinery.Price
 }

@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"cmp"
+	"container/list"
 	"slices"
 	"sync"
 	"time"
@@ -10,6 +12,14 @@ import (
 
 // Options configure a Placer.
 type Options struct {
+	// SlotTTL is how long a slot is held without Commit or Release. The default is ten minutes.
+	SlotTTL time.Duration
+	// FailureWindow is how long a failure counts as recent. The default is ten minutes.
+	FailureWindow time.Duration
+	// FailureLimit is how many recent failures in a row make a zone avoided. The default is 3.
+	FailureLimit int
+	// AvoidFor is how long such a zone is avoided before one launch tries it again. The default is two minutes.
+	AvoidFor time.Duration
 	// Now defaults to time.Now.
 	Now func() time.Time
 }
@@ -25,12 +35,15 @@ type Node struct {
 
 // Placer places nodes. It is safe for concurrent use.
 type Placer struct {
-	now func() time.Time
+	options Options
 
 	mu      sync.Mutex
 	subnets map[string]*subnet
 	members map[string]*member
 	counts  map[groupZone]int
+	health  map[string]*health
+	// inFlight has the members that hold an address, the first to expire in front.
+	inFlight list.List
 }
 
 type groupZone struct{ group, zone string }
@@ -38,7 +51,11 @@ type groupZone struct{ group, zone string }
 // member is a node, or a launch in flight if it still holds an address of a subnet.
 type member struct {
 	Node
-	holds *subnet
+	holds   *subnet
+	expires time.Time
+	queued  *list.Element
+	// lapsedIn is the subnet that the member held when it expired, for a Commit that comes late.
+	lapsedIn *subnet
 }
 
 type subnet struct {
@@ -56,13 +73,35 @@ func New(options Options) *Placer {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Placer{now: options.Now, subnets: map[string]*subnet{}, members: map[string]*member{}, counts: map[groupZone]int{}}
+	options.SlotTTL = cmp.Or(max(0, options.SlotTTL), 10*time.Minute)
+	options.FailureWindow = cmp.Or(max(0, options.FailureWindow), 10*time.Minute)
+	options.FailureLimit = cmp.Or(max(0, options.FailureLimit), 3)
+	options.AvoidFor = cmp.Or(max(0, options.AvoidFor), 2*time.Minute)
+	return &Placer{
+		options: options, subnets: map[string]*subnet{}, members: map[string]*member{},
+		counts: map[groupZone]int{}, health: map[string]*health{},
+	}
+}
+
+// lock takes the lock, lets overdue slots expire, and returns the time.
+func (p *Placer) lock() time.Time {
+	p.mu.Lock()
+	now := p.options.Now()
+	for p.inFlight.Len() > 0 {
+		m, _ := p.inFlight.Front().Value.(*member)
+		if m.expires.After(now) {
+			break
+		}
+		m.lapsedIn = m.holds
+		p.drop(m.ID)
+	}
+	return now
 }
 
 // SetSubnets adds subnets or updates their free addresses. ReadAt is when the read
 // began: launches committed since then are still subtracted, and an older read is ignored.
 func (p *Placer) SetSubnets(subnets []joinery.Subnet, readAt time.Time) {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	for _, fresh := range subnets {
 		s := p.subnets[fresh.ID]
@@ -73,35 +112,49 @@ func (p *Placer) SetSubnets(subnets []joinery.Subnet, readAt time.Time) {
 		if readAt.Before(s.readAt) {
 			continue
 		}
+		fresh.Tags = slices.Clone(fresh.Tags)
 		s.Subnet, s.readAt = fresh, readAt
 		s.committed = slices.DeleteFunc(s.committed, func(at time.Time) bool { return at.Before(readAt) })
 	}
 }
 
-// MarkFull records that the cloud found no address in the subnet. It holds until a later read says otherwise.
+// MarkFull records that the cloud found no address in the subnet, or no such subnet. It holds until a later read says otherwise.
 func (p *Placer) MarkFull(subnetID string) {
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
 	if s := p.subnets[subnetID]; s != nil {
-		s.AvailableIPs, s.readAt = 0, p.now()
+		s.AvailableIPs, s.readAt = 0, now
 	}
 }
 
 // Add counts a node that exists. It replaces whatever had the node's ID, so repeating it is harmless.
 func (p *Placer) Add(node Node) {
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
 	if m := p.members[node.ID]; m != nil {
-		p.commit(m)
+		p.commit(m, now)
 	}
 	p.put(&member{Node: node})
 }
 
 // Remove stops counting a node. Its address comes back with the next SetSubnets.
 func (p *Placer) Remove(id string) {
-	p.mu.Lock()
+	p.lock()
 	defer p.mu.Unlock()
 	p.drop(id)
+}
+
+// Counts returns how many nodes and launches in flight the group has in each zone that has any.
+func (p *Placer) Counts(group string) map[string]int {
+	p.lock()
+	defer p.mu.Unlock()
+	counts := map[string]int{}
+	for key, n := range p.counts {
+		if key.group == group {
+			counts[key.zone] = n
+		}
+	}
+	return counts
 }
 
 func (p *Placer) put(m *member) {
@@ -110,6 +163,7 @@ func (p *Placer) put(m *member) {
 	p.counts[groupZone{m.Group, m.Zone}]++
 	if m.holds != nil {
 		m.holds.reserved++
+		m.queued = p.inFlight.PushBack(m)
 	}
 }
 
@@ -123,16 +177,26 @@ func (p *Placer) drop(id string) {
 	if p.counts[key]--; p.counts[key] == 0 {
 		delete(p.counts, key)
 	}
+	p.letGo(m)
+}
+
+func (p *Placer) letGo(m *member) {
 	if m.holds != nil {
 		m.holds.reserved--
-		m.holds = nil
+		p.inFlight.Remove(m.queued)
+		m.holds, m.queued = nil, nil
 	}
 }
 
-func (p *Placer) commit(m *member) {
-	if m.holds != nil {
-		m.holds.reserved--
-		m.holds.committed = append(m.holds.committed, p.now())
-		m.holds = nil
+func (p *Placer) commit(m *member, now time.Time) {
+	used := cmp.Or(m.holds, m.lapsedIn)
+	if used == nil {
+		return
 	}
+	used.committed = append(used.committed, now)
+	p.letGo(m)
+	if m.lapsedIn != nil && p.members[m.ID] == nil {
+		p.put(m)
+	}
+	m.lapsedIn = nil
 }

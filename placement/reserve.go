@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/joinery/joinery"
 )
@@ -16,99 +17,108 @@ var ErrNoRoom = errors.New("no subnet has room")
 
 // Request asks for a place for one node.
 type Request struct {
-	// ID is the new node's, as in Node. It is required, and replaces an earlier slot or node with the same ID.
+	// ID is the new node's, as in Node. It is required, and a new slot replaces an earlier slot or node with the same ID.
 	ID    string
 	Group string
-	// Zones allows only these zones. Empty allows all.
+	// Strategy defaults to Balanced.
+	Strategy Strategy
+	// Zones allows only these zones, such as those that the scheduler allows. Empty allows all.
 	Zones []string
-	// Subnets allows only the subnets with these IDs. Empty allows all.
+	// PinnedZone allows only this zone, and only if Zones does too.
+	PinnedZone string
+	// Subnets allows only the subnets with these IDs; give one to pin it. Empty allows all.
 	Subnets []string
+	// Tags allows only subnets that have all of these, in any case.
+	Tags []string
+	// MinFreeIPs allows only subnets with this many addresses left, after the launches in flight.
+	MinFreeIPs int
+	// Prices has the price of the cheapest available offering in each zone, for CostOptimized. A zone without one comes last.
+	Prices map[string]joinery.Price
 }
 
-// Slot is a place held for a launch in flight. It is safe for concurrent use.
-type Slot struct {
-	Zone   string
-	Subnet joinery.Subnet
-
-	placer *Placer
-	member *member
+// Refusal is the error for a request that no zone can serve. It wraps ErrNoRoom.
+type Refusal struct {
+	// Zones says of each zone why not, such as "has no free address".
+	Zones map[string]string
 }
 
-// Reserve holds a place in the allowed zone where the group has the fewest nodes,
-// in the subnet there with the most free addresses. Its error wraps ErrNoRoom if there is none.
+// Error gives every zone's reason.
+func (r *Refusal) Error() string {
+	var reasons []string
+	for _, name := range slices.Sorted(maps.Keys(r.Zones)) {
+		reasons = append(reasons, name+" "+r.Zones[name])
+	}
+	return fmt.Sprintf("%v: %s", ErrNoRoom, cmp.Or(strings.Join(reasons, ", "), "no allowed subnet is known"))
+}
+
+// Unwrap returns ErrNoRoom.
+func (*Refusal) Unwrap() error { return ErrNoRoom }
+
+// Reserve holds a place in the zone that the request's strategy prefers, in the
+// subnet there with the most free addresses. Its error is a *Refusal if there is none.
 func (p *Placer) Reserve(request Request) (*Slot, error) {
-	if request.ID == "" {
+	preferences := request.Strategy.preferences()
+	switch {
+	case request.ID == "":
 		return nil, errors.New("placement: the request has no ID")
+	case preferences == nil:
+		return nil, fmt.Errorf("placement: %w", unknownStrategy(string(request.Strategy)))
 	}
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
-	p.drop(request.ID)
 
-	open := p.openSubnets(request)
-	if len(open) == 0 {
-		return nil, p.refusal(request)
+	zones := p.survey(&request, now)
+	best, why := choose(zones, preferences)
+	if best == nil {
+		refusal := &Refusal{Zones: map[string]string{}}
+		for _, z := range zones {
+			refusal.Zones[z.name] = z.describe(&request)
+		}
+		return nil, refusal
 	}
-	best := slices.MinFunc(open, func(a, b *subnet) int {
-		return cmp.Or(
-			cmp.Compare(p.counts[groupZone{request.Group, a.Zone}], p.counts[groupZone{request.Group, b.Zone}]),
-			cmp.Compare(a.Zone, b.Zone), cmp.Compare(b.free(), a.free()), cmp.Compare(a.ID, b.ID))
-	})
-	m := &member{Node{request.ID, request.Group, best.Zone}, best}
+	if best.failing && !best.avoided {
+		// One launch tries the zone. It has fallen behind, so it would otherwise draw a whole burst.
+		p.health[best.name].retryAt = now.Add(p.options.AvoidFor)
+	}
+	slot := p.hold(Node{request.ID, request.Group, best.name}, best.best, now)
+	slot.why, slot.zones = why, zones
+	slot.asked = Request{Strategy: request.Strategy, Tags: slices.Clone(request.Tags), MinFreeIPs: request.MinFreeIPs}
+	return slot, nil
+}
+
+// Restore holds a place again, after a restart, for a launch that was in flight in the
+// subnet. The subnet must be known from SetSubnets, and its zone replaces the node's.
+func (p *Placer) Restore(node Node, subnetID string) (*Slot, error) {
+	now := p.lock()
+	defer p.mu.Unlock()
+	s := p.subnets[subnetID]
+	switch {
+	case node.ID == "":
+		return nil, errors.New("placement: the node has no ID")
+	case s == nil:
+		return nil, fmt.Errorf("placement: subnet %q is not known; call SetSubnets first", subnetID)
+	}
+	node.Zone = s.Zone
+	slot := p.hold(node, s, now)
+	slot.why = "was chosen before a restart"
+	return slot, nil
+}
+
+func (p *Placer) hold(node Node, s *subnet, now time.Time) *Slot {
+	m := &member{Node: node, holds: s, expires: now.Add(p.options.SlotTTL)}
 	p.put(m)
-	return &Slot{Zone: best.Zone, Subnet: best.Subnet, placer: p, member: m}, nil
+	return &Slot{Zone: node.Zone, Subnet: s.Subnet, placer: p, member: m}
 }
 
-// OpenZones returns, sorted, the zones in which Reserve could serve the request now.
+// OpenZones returns, sorted, the zones in which Reserve could serve the request now. Avoided zones are among them.
 func (p *Placer) OpenZones(request Request) []string {
-	p.mu.Lock()
+	now := p.lock()
 	defer p.mu.Unlock()
-	var zones []string
-	for _, s := range p.openSubnets(request) {
-		zones = append(zones, s.Zone)
-	}
-	slices.Sort(zones)
-	return slices.Compact(zones)
-}
-
-// Commit turns the slot into a node, once the cloud has accepted the launch.
-func (s *Slot) Commit() {
-	s.placer.mu.Lock()
-	defer s.placer.mu.Unlock()
-	s.placer.commit(s.member)
-}
-
-// Release gives the slot back. It does nothing after Commit, so it can be deferred.
-func (s *Slot) Release() {
-	s.placer.mu.Lock()
-	defer s.placer.mu.Unlock()
-	if s.member.holds != nil {
-		s.placer.drop(s.member.ID)
-	}
-}
-
-func (p *Placer) openSubnets(request Request) []*subnet {
-	var open []*subnet
-	for _, s := range p.subnets {
-		if request.allows(s) && s.free() > 0 {
-			open = append(open, s)
+	var names []string
+	for _, z := range p.survey(&request, now) {
+		if z.open() {
+			names = append(names, z.name)
 		}
 	}
-	return open
-}
-
-func (r Request) allows(s *subnet) bool {
-	return (len(r.Zones) == 0 || slices.Contains(r.Zones, s.Zone)) && (len(r.Subnets) == 0 || slices.Contains(r.Subnets, s.ID))
-}
-
-func (p *Placer) refusal(request Request) error {
-	why := map[string]string{}
-	for _, zone := range request.Zones {
-		why[zone] = zone + " has no allowed subnet"
-	}
-	for _, s := range p.subnets {
-		if request.allows(s) {
-			why[s.Zone] = s.Zone + " has no free address"
-		}
-	}
-	return fmt.Errorf("%w: %s", ErrNoRoom, cmp.Or(strings.Join(slices.Sorted(maps.Values(why)), ", "), "no allowed subnet is known"))
+	return names
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,11 +46,25 @@ func (s *Server) catalogEntry(request *http.Request) reply {
 	}
 	metadata := "{}"
 	if request.URL.Query().Get("include") == "*" {
-		meters := fmt.Sprintf(`[{"quantity":"%d","unit":"VCPU"},{"quantity":"%d","unit":"MEMORY"},{"quantity":%q,"unit":"PROFILE"}]`, p.VCPUs, p.MemoryGiB, p.Name)
 		metadata = fmt.Sprintf(`{"other":{"profile":{"measures":[{"component":"instance","deployments":[
-			{"type":"dedicated","plan":%q,"meters":%s},{"type":"multi-tenant","plan":%q,"meters":%[2]s}]}]}}}`, stableID("", "dedicated"), meters, p.plan())
+			{"type":"dedicated","plan":%q,"meters":%s},{"type":"multi-tenant","plan":%q,"meters":%[2]s}]}]}}}`, stableID("", "dedicated"), p.meters(), p.plan())
 	}
 	return jsonReply(http.StatusOK, catalogObject{p.Name, p.Name, "instance.profile", json.RawMessage(metadata)})
+}
+
+// meters says what the profile is charged by: as a whole from generation 3 on, and before that by its parts.
+func (p *Profile) meters() string {
+	meters := fmt.Sprintf(`{"quantity":"%d","unit":"VCPU"},{"quantity":"%d","unit":"MEMORY"},{"quantity":%q,"unit":"PROFILE"}`, p.VCPUs, p.MemoryGiB, p.Name)
+	if p.plan() != sharedPlan {
+		return `[{"quantity":"1","unit":"INSTANCE_MULTI_TENANT"},{"quantity":"0","unit":"INSTANCE_RESERVATION"},` + meters + "]"
+	}
+	if p.GPUs > 0 {
+		meters += fmt.Sprintf(`,{"quantity":"%d","unit":"GPU"},{"quantity":"V100","unit":"GPU_CARD"}`, p.GPUs)
+	}
+	if p.Disks > 0 {
+		meters += fmt.Sprintf(`,{"quantity":"%d","unit":"IS_STORAGE"}`, p.Disks*p.DiskGB)
+	}
+	return "[" + meters + "]"
 }
 
 type catalogObject struct {
@@ -65,7 +80,7 @@ func (s *Server) catalogDeployments(request *http.Request) reply {
 		if p.plan() != request.PathValue("id") || !p.HourlyPrice.Known() {
 			continue
 		}
-		for _, region := range []string{elsewhere, s.account.Region} {
+		for _, region := range slices.Compact([]string{elsewhere, s.account.Region}) {
 			name := p.Name + "-" + region
 			if p.plan() != sharedPlan {
 				name += "-rc"
@@ -97,8 +112,9 @@ func (s *Server) catalogPricing(request *http.Request) reply {
 	}
 	p, region := s.account.profile(id[1]), id[2]
 	nanos, _ := p.HourlyPrice.Nanos()
+	spot, hasSpot := p.SpotPrice.Nanos()
 	if region != s.account.Region {
-		nanos *= 2
+		nanos, spot = nanos*2, spot*2
 	}
 	metric := func(unit string, nanos int64) json.RawMessage {
 		return fmt.Appendf(nil, `{"charge_unit_name":%q,"charge_unit_quantity":1,"tier_model":"Linear Tier","amounts":[
@@ -108,7 +124,14 @@ func (s *Server) catalogPricing(request *http.Request) reply {
 	}
 	// Licences and free metrics come first: neither the first nor the smallest is the price.
 	metrics := []json.RawMessage{metric("WINDOWS_VCPU_HOURS", 46_000_000), metric("INSTANCE_HOURS_RESERVATION", 0)}
+	if hasSpot {
+		metrics = append(metrics, metric("INSTANCE_MULTI_TENANT_SPOT", spot))
+	}
 	if p.plan() == sharedPlan {
+		if p.Disks > 0 {
+			metrics = append(metrics, metric("IS_STORAGE_GIGABYTE_HOURS", nanos/10))
+			nanos -= nanos / 10
+		}
 		var gpu int64
 		if p.GPUs > 0 {
 			gpu = nanos / 5 * 4

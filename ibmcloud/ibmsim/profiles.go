@@ -1,6 +1,7 @@
 package ibmsim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -18,20 +19,34 @@ type Profile struct {
 	MemoryGiB    int
 	GPUs         int
 	GPUModel     string
-	Zones        []string
+	// GPUMemoryGiB is the total of all the GPUs.
+	GPUMemoryGiB int
+	// Disks is the number of local disks, each of DiskGB.
+	Disks, DiskGB int
+	// BandwidthMbps defaults to 2,000 for each vCPU, up to 80,000.
+	BandwidthMbps int
+	// Status defaults to "current".
+	Status string
+	Zones  []string
 	// Spot reports whether the profile can be ordered as spot.
 	Spot bool
 	// HourlyPrice is what the catalogue quotes. If it is unknown the catalogue has no entry.
 	HourlyPrice joinery.Price
+	// SpotPrice is quoted beside it, if it is known.
+	SpotPrice joinery.Price
 }
 
 // defaultProfiles has IBM's real shapes. The prices are illustrative: linear in size, near published ones.
+// Spot costs 40% of on-demand, which is not a published figure.
 func defaultProfiles(zones []string) []Profile {
 	second, third, flex := []int{2, 4, 8, 16, 32, 48, 64, 96, 128}, []int{2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 176}, []int{2, 4, 8, 16, 24, 32, 48, 64}
 	var profiles []Profile
 	add := func(p Profile, microUSD int) {
 		p.Zones, p.HourlyPrice = zones, joinery.PriceFromNanos(int64(microUSD)*1000)
 		p.Spot = p.GPUs > 0 || strings.Contains(p.Name, "xf-")
+		if p.Spot {
+			p.SpotPrice = joinery.PriceFromNanos(int64(microUSD) * 400)
+		}
 		profiles = append(profiles, p)
 	}
 	for _, series := range []struct {
@@ -89,25 +104,41 @@ func enum(values ...string) *union[string] {
 }
 
 type profileJSON struct {
-	Name              string         `json:"name"`
-	Family            string         `json:"family"`
-	Status            string         `json:"status"`
-	VCPUCount         *union[int]    `json:"vcpu_count"`
-	Memory            *union[int]    `json:"memory"`
-	VCPUArchitecture  *union[string] `json:"vcpu_architecture"`
-	OSArchitecture    *union[string] `json:"os_architecture"`
-	AvailabilityClass *union[string] `json:"availability_class"`
-	GPUCount          *union[int]    `json:"gpu_count,omitempty"`
-	GPUManufacturer   *union[string] `json:"gpu_manufacturer,omitempty"`
-	GPUModel          *union[string] `json:"gpu_model,omitempty"`
-	Zones             []reference    `json:"zones"`
+	Name              string            `json:"name"`
+	Family            string            `json:"family"`
+	Status            string            `json:"status"`
+	VCPUCount         *union[int]       `json:"vcpu_count"`
+	Memory            *union[int]       `json:"memory"`
+	VCPUArchitecture  *union[string]    `json:"vcpu_architecture"`
+	OSArchitecture    *union[string]    `json:"os_architecture"`
+	AvailabilityClass *union[string]    `json:"availability_class"`
+	GPUCount          *union[int]       `json:"gpu_count,omitempty"`
+	GPUManufacturer   *union[string]    `json:"gpu_manufacturer,omitempty"`
+	GPUModel          *union[string]    `json:"gpu_model,omitempty"`
+	GPUMemory         *union[int]       `json:"gpu_memory,omitempty"`
+	Bandwidth         *union[int]       `json:"bandwidth"`
+	Disks             []profileDiskJSON `json:"disks"`
+	Zones             []reference       `json:"zones"`
+}
+
+type profileDiskJSON struct {
+	Quantity   *union[int]    `json:"quantity"`
+	Size       *union[int]    `json:"size"`
+	Interfaces *union[string] `json:"supported_interface_types"`
 }
 
 func renderProfile(p Profile) profileJSON {
 	out := profileJSON{
-		Name: p.Name, Family: p.Family, Status: "current", VCPUCount: fixed(p.VCPUs), Memory: fixed(p.MemoryGiB),
+		Name: p.Name, Family: p.Family, Status: cmp.Or(p.Status, "current"), VCPUCount: fixed(p.VCPUs), Memory: fixed(p.MemoryGiB),
 		VCPUArchitecture: fixed(p.Architecture), OSArchitecture: enum(p.Architecture),
 		AvailabilityClass: enum("standard"), Zones: zoneReferences(p.Zones),
+		Bandwidth: fixed(cmp.Or(p.BandwidthMbps, min(2000*p.VCPUs, 80_000))), Disks: []profileDiskJSON{},
+	}
+	if p.Disks > 0 {
+		out.Disks = append(out.Disks, profileDiskJSON{fixed(p.Disks), fixed(p.DiskGB), enum("virtio_blk")})
+	}
+	if p.GPUMemoryGiB > 0 {
+		out.GPUMemory = fixed(p.GPUMemoryGiB)
 	}
 	if p.Spot {
 		out.AvailabilityClass = enum("standard", "spot")

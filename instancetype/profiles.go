@@ -1,0 +1,143 @@
+package instancetype
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/manifest"
+)
+
+// The largest sizes that are believed. Today's largest are 248 vCPUs, 5,600 GiB and 8 GPUs.
+const (
+	maxCPU       = 1 << 12
+	maxMemoryGiB = 1 << 17
+	maxGPUs      = 1 << 8
+)
+
+// ReadProfiles reads what `ibmcloud is instance-profiles --output json` or the VPC API returns: an array, one profile, or
+// an object with a "profiles" or "instance_profiles" array. The types have no prices. A profile that cannot be understood
+// is skipped with a warning; an error means that the file cannot be read or has no usable one. Name is for the findings.
+func ReadProfiles(name string, data []byte) ([]Type, joinery.Report) {
+	docs, report := manifest.Parse(name, data)
+	if report.HasErrors() {
+		return nil, report
+	}
+	var items []json.RawMessage
+	partial := false
+	for _, doc := range docs {
+		if !doc.Has("profiles") && !doc.Has("instance_profiles") {
+			items = append(items, doc.JSON())
+			continue
+		}
+		var page struct {
+			Profiles         []json.RawMessage
+			InstanceProfiles []json.RawMessage `json:"instance_profiles"`
+			Next             *struct{}
+		}
+		report = append(report, joinery.FindingsOf(doc.Decode(&page))...)
+		items, partial = slices.Concat(items, page.Profiles, page.InstanceProfiles), page.Next != nil
+	}
+	if partial {
+		report.AddWarning("instancetype.partial-list", name, "the list links to a next page, so profiles are missing", "add the other pages")
+	}
+
+	var types []Type
+	for i, item := range items {
+		t, err := decodeProfile(item)
+		if err != nil {
+			report.AddWarning("instancetype.malformed", name, fmt.Sprintf("profile %d (%q) is skipped: %v", i+1, t.Name, err), "correct it, or export the list again")
+			continue
+		}
+		types = append(types, t)
+	}
+	if len(types) == 0 {
+		report.AddError("instancetype.no-profiles", name, "has no usable profile", "give the output of `ibmcloud is instance-profiles --output json`")
+	}
+	return types, report
+}
+
+// field is how the API gives most of a profile: as fixed, a range, an enum, or dependent on the instance.
+type field[T int | string] struct {
+	Type                string
+	Value, Default, Min T
+	Values              []T
+}
+
+// usual returns what a create that does not set the field gets. Where the
+// API does not say, it is what the profile's name states, or else the least.
+func (f field[T]) usual(fromName T) T {
+	var zero, least T
+	if f.Value != zero || f.Type == "fixed" || f.Type == "" && f.Values == nil {
+		return f.Value
+	}
+	if len(f.Values) > 0 {
+		least = slices.Min(f.Values)
+	}
+	return cmp.Or(f.Default, fromName, f.Min, least)
+}
+
+type profileJSON struct {
+	Name, Status      string
+	VCPUCount         field[int] `json:"vcpu_count"`
+	Memory, Bandwidth field[int]
+	VCPUArchitecture  field[string] `json:"vcpu_architecture"`
+	OSArchitecture    field[string] `json:"os_architecture"`
+	AvailabilityClass field[string] `json:"availability_class"`
+	GPUCount          field[int]    `json:"gpu_count"`
+	GPUMemory         field[int]    `json:"gpu_memory"`
+	GPUManufacturer   field[string] `json:"gpu_manufacturer"`
+	GPUModel          field[string] `json:"gpu_model"`
+	Disks             []struct{ Quantity, Size field[int] }
+	Zones             []struct{ Name string }
+}
+
+// decodeProfile returns at least the name, if there is one, along with an error.
+func decodeProfile(data []byte) (Type, error) {
+	var p profileJSON
+	if err := json.Unmarshal(data, &p); err != nil {
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrong.Field), "a profile"), wrong.Value)
+		}
+		return Type{Name: p.Name}, err
+	}
+	cpu, memory, gpus := sizeFromName(p.Name)
+	t := Type{
+		Name: p.Name, Status: p.Status, Architecture: cmp.Or(p.VCPUArchitecture.usual(""), p.OSArchitecture.usual("")),
+		CPU: p.VCPUCount.usual(cpu), MemoryGiB: p.Memory.usual(memory), BandwidthMbps: p.Bandwidth.usual(0),
+		GPUs: cmp.Or(p.GPUCount.usual(gpus), gpus), GPUMemoryGiB: p.GPUMemory.usual(0),
+		GPUManufacturer: strings.ToLower(p.GPUManufacturer.usual("")), GPUModel: p.GPUModel.usual(""),
+		Spot: p.AvailabilityClass.Value == "spot" || slices.Contains(p.AvailabilityClass.Values, "spot"),
+	}
+	t.Family, _, _ = strings.Cut(t.Name, "-")
+	for _, disk := range p.Disks {
+		t.StorageGB += disk.Quantity.usual(0) * disk.Size.usual(0)
+	}
+	for _, zone := range p.Zones {
+		t.Zones = append(t.Zones, zone.Name)
+	}
+	return t, implausible(t)
+}
+
+func implausible(t Type) error {
+	switch {
+	case t.Name == "" || strings.ContainsFunc(t.Name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }):
+		return errors.New("it has no usable name")
+	case t.CPU < 1 || t.CPU > maxCPU:
+		return fmt.Errorf("vcpu_count is missing or not from 1 to %d", maxCPU)
+	case t.MemoryGiB < 1 || t.MemoryGiB > maxMemoryGiB:
+		return fmt.Errorf("memory is missing or not from 1 to %d GiB", maxMemoryGiB)
+	case t.GPUs < 0 || t.GPUs > maxGPUs:
+		return fmt.Errorf("gpu_count is not from 0 to %d", maxGPUs)
+	case t.StorageGB < 0 || t.BandwidthMbps < 0 || t.GPUMemoryGiB < 0:
+		return errors.New("disks, bandwidth or gpu_memory is negative")
+	case t.Architecture == "":
+		return errors.New("vcpu_architecture is missing")
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package instancetype
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/joinery/joinery"
+)
+
+// Cloud is where a Source reads one region's types and prices. An *ibmcloud.Client is one.
+type Cloud interface {
+	Profiles(ctx context.Context) ([]Type, joinery.Report, error)
+	Quotes(ctx context.Context, profiles []string) (map[string]Quote, error)
+}
+
+// Snapshot is what a Source knows at one time. It is immutable.
+type Snapshot struct {
+	// Catalog is never nil, and its Estimates method says whether prices are estimates, and of what date.
+	// The pointer stays the same until the cloud has answered again.
+	Catalog *Catalog
+	// ProfilesAt and PricesAt are when the cloud last gave each. Zero means never: the built-in ones are in use.
+	ProfilesAt, PricesAt time.Time
+	// Skipped has a warning for each of the cloud's profiles that could not be understood.
+	Skipped joinery.Report
+	// Err is why the last refresh failed, or nil.
+	Err error
+}
+
+// Source serves one region's catalogue from memory and keeps it fresh. When the cloud fails, the last
+// good profiles and prices stay; until there are any, the built-in ones stand in.
+// It is safe for concurrent use. Set the fields before first use.
+type Source struct {
+	// Region picks the built-in estimates.
+	Region string
+	// Interval is how long an answer stays fresh, and RetryInterval how long a failure
+	// does. The defaults are 12 hours and one minute.
+	Interval, RetryInterval time.Duration
+	// FirstWait is how long Get waits for the very first refresh. The default is 30 seconds.
+	FirstWait time.Duration
+	// Now defaults to time.Now.
+	Now func() time.Time
+
+	mu       sync.Mutex
+	snapshot Snapshot
+	quotes   map[string]Quote
+	due      time.Time
+	running  *refresh
+}
+
+// refreshTimeout is ample for three calls a profile at a client's default rate.
+const refreshTimeout = 10 * time.Minute
+
+type refresh struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+	// waited is closed once callers have waited long enough for a first answer.
+	waited chan struct{}
+}
+
+// Get returns the catalogue at once, and starts a refresh in the background if one is due.
+// Only during the first refresh does it wait, for at most FirstWait or until ctx ends.
+// The cloud is a parameter so that its credentials can change.
+func (s *Source) Get(ctx context.Context, cloud Cloud) Snapshot {
+	s.mu.Lock()
+	first := s.due.IsZero()
+	if !s.now().Before(s.due) {
+		s.start(ctx, cloud)
+	}
+	running := s.running
+	s.mu.Unlock()
+	if first && running != nil {
+		select {
+		case <-running.done:
+		case <-running.waited:
+		case <-ctx.Done():
+		}
+	}
+	return s.Current()
+}
+
+// Refresh asks the cloud now, or joins a refresh under way, and waits for the end of it or of ctx.
+func (s *Source) Refresh(ctx context.Context, cloud Cloud) Snapshot {
+	s.mu.Lock()
+	s.start(ctx, cloud)
+	running := s.running
+	s.mu.Unlock()
+	select {
+	case <-running.done:
+		return s.Current()
+	case <-ctx.Done():
+		snapshot := s.Current()
+		snapshot.Err = ctx.Err()
+		return snapshot
+	}
+}
+
+// Current returns what is in memory, and asks nobody.
+func (s *Source) Current() Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.snapshot.Catalog == nil {
+		s.snapshot.Catalog = BuiltIn().Catalog(s.Region)
+	}
+	return s.snapshot
+}
+
+// Stop ends a refresh under way and waits for it. The Source can still be used.
+func (s *Source) Stop() {
+	s.mu.Lock()
+	running := s.running
+	s.mu.Unlock()
+	if running != nil {
+		running.cancel()
+		<-running.done
+	}
+}
+
+// start is called with the lock held. The refresh outlives its caller, since others share its result.
+func (s *Source) start(ctx context.Context, cloud Cloud) {
+	if s.running != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), refreshTimeout)
+	running := &refresh{cancel, make(chan struct{}), make(chan struct{})}
+	s.running = running
+	timer := time.AfterFunc(cmp.Or(s.FirstWait, 30*time.Second), func() { close(running.waited) })
+	go func() {
+		defer close(running.done)
+		defer cancel()
+		defer timer.Stop()
+		err := errors.Join(s.readProfiles(ctx, cloud), s.readPrices(ctx, cloud))
+
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		fresh := cmp.Or(s.Interval, 12*time.Hour)
+		if err != nil {
+			fresh = cmp.Or(s.RetryInterval, time.Minute)
+		}
+		s.snapshot.Err, s.due, s.running = err, s.now().Add(fresh), nil
+	}()
+}
+
+func (s *Source) readProfiles(ctx context.Context, cloud Cloud) error {
+	types, skipped, err := cloud.Profiles(ctx)
+	if err == nil && len(types) == 0 {
+		err = errors.New("the cloud listed none that can be used")
+	}
+	if err != nil {
+		return fmt.Errorf("reading the profiles: %w", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	catalog := NewCatalog(types)
+	if s.quotes == nil {
+		catalog = BuiltIn().Estimate(catalog, s.Region)
+	} else {
+		catalog = catalog.WithQuotes(s.quotes)
+	}
+	s.snapshot.Catalog, s.snapshot.ProfilesAt, s.snapshot.Skipped = catalog, s.now(), skipped
+	return nil
+}
+
+func (s *Source) readPrices(ctx context.Context, cloud Cloud) error {
+	current := s.Current()
+	if current.ProfilesAt.IsZero() {
+		return nil // Hundreds of calls are not worth making for profiles that the region may not have.
+	}
+	quotes, err := cloud.Quotes(ctx, current.Catalog.Names())
+	quotes = maps.Clone(quotes)
+	maps.DeleteFunc(quotes, func(_ string, q Quote) bool { return !unlessFree(q.OnDemand).Known() && !unlessFree(q.Spot).Known() })
+	if err == nil && len(quotes) == 0 {
+		err = errors.New("the cloud priced no profile")
+	}
+	if err != nil {
+		return fmt.Errorf("reading the prices: %w", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.quotes == nil {
+		s.quotes = map[string]Quote{}
+	}
+	maps.Copy(s.quotes, quotes) // A profile that drops out of one answer keeps its last price.
+	s.snapshot.Catalog, s.snapshot.PricesAt = s.snapshot.Catalog.WithQuotes(s.quotes), s.now()
+	return nil
+}
+
+func (s *Source) now() time.Time {
+	if s.Now != nil {
+		return s.Now()
+	}
+	return time.Now()
+}

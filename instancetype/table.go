@@ -1,0 +1,188 @@
+package instancetype
+
+import (
+	"bytes"
+	_ "embed" // For the built-in table.
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/joinery/joinery"
+)
+
+//go:embed builtin.jsonl
+var builtInTable string
+
+// Table is a saved catalogue of several regions, for when the cloud cannot be asked. Its prices are always
+// marked as estimates. The zero value is empty. It is safe for concurrent use while nobody adds to it.
+type Table struct {
+	sources  []tableSource
+	regions  []tableRegion
+	profiles map[string]Type
+	prices   map[[2]string]tablePrice // By region and profile.
+}
+
+// tableLine is one line of a table's text, which has exactly one of these.
+type tableLine struct {
+	Source  *tableSource  `json:"source,omitempty"`
+	Region  *tableRegion  `json:"region,omitempty"`
+	Profile *tableProfile `json:"profile,omitempty"`
+	Price   *tablePrice   `json:"price,omitempty"`
+}
+
+type tableSource struct {
+	ID     string `json:"id"`
+	Origin string `json:"origin"`
+}
+
+// tableRegion estimates the prices that a region lacks as a percentage of another's. The name "*" is any other region.
+type tableRegion struct {
+	Name    string `json:"name"`
+	Percent int64  `json:"percent"`
+	Of      string `json:"of"`
+	Source  string `json:"source"`
+}
+
+type tableProfile struct {
+	Type
+	// These hide the fields of Type that a table keeps elsewhere or derives.
+	Family      struct{} `json:"family,omitzero"`
+	HourlyPrice struct{} `json:"hourlyPrice,omitzero"`
+}
+
+type tablePrice struct {
+	Region   string        `json:"region"`
+	Profile  string        `json:"profile"`
+	OnDemand joinery.Price `json:"usd"`
+	Spot     joinery.Price `json:"spot,omitzero"`
+	AsOf     string        `json:"asOf"`
+	Source   string        `json:"source"`
+	// ScaledFrom is the profile of the same family whose published price was scaled by size to get this one.
+	ScaledFrom string `json:"scaledFrom,omitempty"`
+}
+
+// BuiltIn returns the table that is compiled in. It has every documented profile, without zones, and prices for part of them.
+func BuiltIn() *Table {
+	var table Table
+	_ = table.UnmarshalText([]byte(builtInTable)) // A test reads it and checks the error.
+	return &table
+}
+
+// Catalog returns all the table's profiles, with its estimates for the region.
+func (t *Table) Catalog(region string) *Catalog {
+	return t.Estimate(NewCatalog(slices.Collect(maps.Values(t.profiles))), region)
+}
+
+// Estimate returns the catalogue with the table's estimates for the region in place of unknown on-demand prices.
+func (t *Table) Estimate(c *Catalog, region string) *Catalog {
+	var scale tableRegion
+	for _, r := range t.regions {
+		if r.Name == region || r.Name == "*" && scale.Name == "" {
+			scale = r
+		}
+	}
+	types := c.Types()
+	for i := range types {
+		price, found := t.prices[[2]string{region, types[i].Name}]
+		if !found {
+			price, found = t.prices[[2]string{scale.Of, types[i].Name}]
+			price.OnDemand, price.Spot = percentOf(price.OnDemand, scale.Percent), percentOf(price.Spot, scale.Percent)
+		}
+		if found && !types[i].HourlyPrice.Known() {
+			types[i].HourlyPrice, types[i].SpotPrice, types[i].EstimatedAsOf = price.OnDemand, price.Spot, price.AsOf
+		}
+	}
+	return NewCatalog(types)
+}
+
+// percentOf rounds to a hundredth of a cent, so that an estimate does not look more exact than it is.
+func percentOf(price joinery.Price, percent int64) joinery.Price {
+	const step = 100_000
+	nanos, known := price.Nanos()
+	if !known {
+		return price
+	}
+	return joinery.PriceFromNanos((nanos/100*percent + step/2) / step * step)
+}
+
+// Record replaces the table's prices for a region with the catalogue's, and adds or updates its profiles.
+// Estimates in the catalogue are left out. Origin says where the catalogue came from, and at says when.
+func (t *Table) Record(region string, c *Catalog, origin string, at time.Time) {
+	t.prepare()
+	source := tableSource{ID: "read-" + region, Origin: origin}
+	t.sources = append(slices.DeleteFunc(t.sources, func(s tableSource) bool { return s.ID == source.ID }), source)
+	maps.DeleteFunc(t.prices, func(key [2]string, _ tablePrice) bool { return key[0] == region })
+	// A profile that a region's own catalogue does not price gets no estimate from elsewhere.
+	t.regions = append(slices.DeleteFunc(t.regions, func(r tableRegion) bool { return r.Name == region }), tableRegion{region, 100, region, source.ID})
+	for _, p := range c.Types() {
+		if p.HourlyPrice.Known() && p.EstimatedAsOf == "" {
+			t.prices[[2]string{region, p.Name}] = tablePrice{
+				Region: region, Profile: p.Name, OnDemand: p.HourlyPrice, Spot: p.SpotPrice, AsOf: at.UTC().Format(time.DateOnly), Source: source.ID,
+			}
+		}
+		p.Zones, p.HourlyPrice, p.SpotPrice, p.EstimatedAsOf = nil, joinery.Price{}, joinery.Price{}, ""
+		t.profiles[p.Name] = p
+	}
+}
+
+func (t *Table) prepare() {
+	if t.profiles == nil {
+		t.profiles, t.prices = map[string]Type{}, map[[2]string]tablePrice{}
+	}
+}
+
+// MarshalText writes one JSON object to a line, in a fixed order, so that a new table makes a small diff.
+func (t *Table) MarshalText() ([]byte, error) {
+	var lines []tableLine
+	for _, source := range t.sources {
+		lines = append(lines, tableLine{Source: &source})
+	}
+	for _, region := range t.regions {
+		lines = append(lines, tableLine{Region: &region})
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.profiles)) {
+		lines = append(lines, tableLine{Profile: &tableProfile{Type: t.profiles[name]}})
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(t.prices), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		lines = append(lines, tableLine{Price: new(t.prices[key])})
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	for _, line := range lines {
+		if err := encoder.Encode(line); err != nil {
+			return nil, err
+		}
+	}
+	return text.Bytes(), nil
+}
+
+// UnmarshalText reads what MarshalText wrote. On an error the table is unchanged.
+func (t *Table) UnmarshalText(text []byte) error {
+	var read Table
+	read.prepare()
+	for i, encoded := range strings.Split(string(text), "\n") {
+		if strings.TrimSpace(encoded) == "" {
+			continue
+		}
+		var line tableLine
+		switch err := json.Unmarshal([]byte(encoded), &line); {
+		case err != nil:
+			return fmt.Errorf("line %d of the table: %w", i+1, err)
+		case line.Source != nil:
+			read.sources = append(read.sources, *line.Source)
+		case line.Region != nil:
+			read.regions = append(read.regions, *line.Region)
+		case line.Profile != nil:
+			read.profiles[line.Profile.Name] = line.Profile.Type
+		case line.Price != nil && line.Price.AsOf != "":
+			read.prices[[2]string{line.Price.Region, line.Price.Profile}] = *line.Price
+		default:
+			return fmt.Errorf("line %d of the table is not a source, a region, a profile or a dated price", i+1)
+		}
+	}
+	*t = read
+	return nil
+}
