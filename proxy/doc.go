@@ -7,8 +7,11 @@
 //   - [Settings.Complete] adds what a cluster needs, or [Settings.Lint] says what is missing.
 //   - A renderer, such as [Settings.SystemdDropIn], writes the settings in one consumer's dialect.
 //
-// Printing or marshalling a value of this package never shows a password. Only
-// [URL.Reveal], [Settings.ProxyFunc] and the renderers give it out.
+// [Explain] says what each client does with a URL, and why. [Layers.Resolve] gives what
+// Kubermatic's levels of settings come to; package kkp reads and writes its objects.
+//
+// Printing or marshalling [Settings] never shows a password, and neither does a finding.
+// Only [URL.Reveal], [Settings.ProxyFunc] and the renderers give it out.
 //
 // All types are plain values, safe for concurrent use as long as nobody writes to them.
 package proxy

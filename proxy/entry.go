@@ -39,7 +39,7 @@ var (
 	nameSyntax    = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*\.?$`)
 	numericEnding = regexp.MustCompile(`(^|\.)\d+\.?$|^\d+\.\d+\.\d+\.\d+-\d+$`)
 	octetWildcard = regexp.MustCompile(`^((?:\d+\.){1,3})\*(?:\.\*){0,2}$`)
-	patternSyntax = regexp.MustCompile(`^(\*[a-z0-9_-][a-z0-9_.-]*|[a-z0-9_][a-z0-9_.-]*\*)$`)
+	patternSyntax = regexp.MustCompile(`^(\*[a-z0-9_-][a-z0-9_.-]*|\*[a-z0-9_.-]+\*|[a-z0-9_][a-z0-9_.-]*\*)$`)
 )
 
 func parseEntry(text string) (entry, error) {
@@ -53,7 +53,7 @@ func parseEntry(text string) (entry, error) {
 		return entry{}, errors.New("is a URL where a host is expected")
 	case strings.Contains(text, "/"):
 		return parseRange(text)
-	case octetWildcard.MatchString(text):
+	case octetWildcard.MatchString(text) && strings.Count(text, ".") <= 3:
 		octets := octetWildcard.FindStringSubmatch(text)[1]
 		given := strings.Count(octets, ".")
 		return parseRange(fmt.Sprintf("%s%s0/%d", octets, strings.Repeat("0.", 3-given), 8*given))

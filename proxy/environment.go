@@ -89,6 +89,13 @@ func (s Settings) variables() []Variable {
 
 // portable returns the list that the most readers of no_proxy agree on.
 func (l List) portable() List {
+	loopback, _ := ParseList("localhost,127.0.0.1,::1")
+	return l.Expanded().With(loopback)
+}
+
+// Expanded returns the list for another tool to put into NO_PROXY: each range of up to 32 addresses
+// is followed by them, and the patterns that only Java and Windows know are left out.
+func (l List) Expanded() List {
 	var entries []entry
 	for _, e := range l.entries {
 		if !isPattern(e) {
@@ -100,8 +107,7 @@ func (l List) portable() List {
 			}
 		}
 	}
-	loopback, _ := ParseList("localhost,127.0.0.1,::1")
-	return List{entries}.With(loopback)
+	return List{distinct(entries)}
 }
 
 func isLargeRange(e entry) bool {

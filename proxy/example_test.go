@@ -63,3 +63,14 @@ func ExampleSettings_ProxyFunc() {
 	// git.corp.example <nil>
 	// example.org http://proxy.example.com:3128
 }
+
+func ExampleExplain() {
+	decisions, _ := proxy.Explain(proxy.Input{HTTPProxy: "proxy.example.com:3128", NoProxy: "10.0.0.0/8"}, "https://10.10.20.1:6443")
+	for _, d := range decisions[:3] {
+		fmt.Printf("%s: direct=%t, %s\n", d.Client, d.Direct, d.Reason)
+	}
+	// Output:
+	// go: direct=true, "10.0.0.0/8" matches
+	// curl: direct=true, "10.0.0.0/8" matches
+	// curl-before-7.86: direct=false, "10.0.0.0/8" does not match: the client does not know such ranges
+}

@@ -27,13 +27,12 @@ type List struct{ entries []entry }
 func ParseList(text string) (List, joinery.Report) {
 	var report joinery.Report
 	words := splitList(text)
-	// A password may hold separators, so no word up to the last @ is safe to quote.
+	// A password may hold separators, so no word up to the last @ is safe to quote or to keep.
 	for i, word := range slices.Backward(words) {
-		if safe := withoutCredentials(word); safe != word {
-			report.AddError("proxy.bad-entry", "noProxy", fmt.Sprintf("entry %q has credentials", safe), "give the host alone")
-			list, _ := parseEntries(words[:i])
+		if lastAt(word) >= 0 {
+			report.AddError("proxy.bad-entry", "noProxy", fmt.Sprintf("entry %q has credentials", withoutCredentials(word)), "give the host alone")
 			rest, findings := parseEntries(words[i+1:])
-			return list.With(rest), append(report, findings...)
+			return rest, append(report, findings...)
 		}
 	}
 	return parseEntries(words)
@@ -57,6 +56,11 @@ func parseEntries(words []string) (List, joinery.Report) {
 		entries = append(entries, e)
 	}
 	return List{distinct(entries)}, report
+}
+
+// hasCredentials reports whether quoting the list's entries could show a password.
+func hasCredentials(list string) bool {
+	return slices.ContainsFunc(splitList(list), func(word string) bool { return lastAt(word) >= 0 })
 }
 
 // splitList returns the entries as they were spelled.

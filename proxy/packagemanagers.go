@@ -16,7 +16,7 @@ func (s Settings) AptConf() (string, joinery.Report) {
 	}
 	var report joinery.Report
 	warnInexpressible(&report, s.NoProxy, "apt's configuration exempts exact hosts only, and not what is under a domain",
-		"run apt with the rendered environment too, or list the mirrors by name", func(e entry) bool { return e.kind == kindSubdomains && !hasPort(e) })
+		"run apt with the rendered environment too, or list the mirrors by name", func(e entry) bool { return e.isName() && !hasPort(e) && !e.isLoopback() })
 	warnInexpressible(&report, s.NoProxy, "apt's configuration has no form for large ranges, IPv6, ports or patterns",
 		"list the mirrors by name", func(e entry) bool { return !e.isLoopback() && !aptCanExpress(e) })
 	var file strings.Builder

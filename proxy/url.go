@@ -124,11 +124,16 @@ func encodeUserinfo(user, password string) (unique.Handle[string], error) {
 
 // withoutCredentials makes text that may be a malformed URL safe to show.
 func withoutCredentials(text string) string {
-	at := max(strings.LastIndex(text, "@"), strings.LastIndex(text, "%40"))
+	at := lastAt(text)
 	if at < 0 {
 		return text
 	}
 	return schemePrefix.FindString(text) + hidden + text[at:]
+}
+
+// lastAt finds the end of what may be credentials, even if the @ was escaped by mistake.
+func lastAt(text string) int {
+	return max(strings.LastIndex(text, "@"), strings.LastIndex(text, "%40"))
 }
 
 // IsZero reports whether u is no proxy.

@@ -1,5 +1,110 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
 
-func newProxyCommand() *cobra.Command { return &cobra.Command{Use: "proxy", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/proxy"
+)
+
+func newProxyCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "proxy", Short: "Give every program on a node the same proxy behaviour"}
+	cmd.AddCommand(newProxyResolveCommand(), newProxyExplainCommand(), newProxyLintCommand(), newProxyRenderCommand())
+	return cmd
+}
+
+// proxyInputFlags are the settings as the user gives them.
+type proxyInputFlags struct {
+	cmd      *cobra.Command
+	input    proxy.Input
+	lists    []string
+	listFile string
+}
+
+func addProxyInputFlags(cmd *cobra.Command) *proxyInputFlags {
+	f := &proxyInputFlags{cmd: cmd}
+	cmd.Flags().StringVar(&f.input.HTTPProxy, "http-proxy", "", "the proxy's `URL`")
+	cmd.Flags().StringVar(&f.input.HTTPSProxy, "https-proxy", "", "the proxy's `URL` for https, if it is another")
+	cmd.Flags().StringArrayVar(&f.lists, "no-proxy", nil, "the `list` of hosts, domains and ranges to reach directly (repeatable)")
+	cmd.Flags().StringVar(&f.listFile, "no-proxy-file", "", "a `file` with that list, or - for standard input")
+	cmd.MarkFlagsMutuallyExclusive("no-proxy", "no-proxy-file")
+	return f
+}
+
+func (f *proxyInputFlags) read() (proxy.Input, error) {
+	input := f.input
+	input.NoProxy = strings.Join(f.lists, ",")
+	if f.listFile == "" {
+		return input, nil
+	}
+	text, err := manifest.ReadText(f.listFile, f.cmd.InOrStdin())
+	input.NoProxy = strings.TrimRight(string(text), "\n")
+	return input, err
+}
+
+// require is read for the commands that mean nothing without a proxy.
+func (f *proxyInputFlags) require() (proxy.Input, error) {
+	if strings.TrimSpace(f.input.HTTPProxy+f.input.HTTPSProxy) == "" {
+		return proxy.Input{}, errors.New("give a proxy with --http-proxy or --https-proxy")
+	}
+	return f.read()
+}
+
+func newProxyExplainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "explain URL",
+		Short:   "Say which clients reach a URL directly, and why",
+		Example: "  joinery proxy explain https://10.10.20.1:6443 --http-proxy proxy.example.com:3128 --no-proxy 10.0.0.0/8",
+		Args:    cobra.ExactArgs(1),
+	}
+	output, flags := cli.AddOutput(cmd), addProxyInputFlags(cmd)
+	rendered := cmd.Flags().Bool("rendered", false, "answer for the settings as rendered for each client, and not for the list as given")
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		input, err := flags.require()
+		if err != nil {
+			return err
+		}
+		decisions, report := proxy.Explain(input, args[0])
+		if err := cli.Unreadable(report); err != nil {
+			return err
+		}
+		if *rendered {
+			settings, _ := proxy.Parse(input) // Explain has reported on it.
+			decisions, report = settings.Explain(args[0])
+		}
+		result := proxyExplanation{Clients: map[proxy.Client]string{}, Reasons: map[proxy.Client]string{}, decisions: decisions}
+		for _, d := range decisions {
+			result.Clients[d.Client], result.Reasons[d.Client] = "proxy", d.Reason
+			if d.Direct {
+				result.Clients[d.Client] = "direct"
+			}
+		}
+		if slices.ContainsFunc(decisions, func(d proxy.Decision) bool { return d.Direct != decisions[0].Direct }) {
+			report.AddWarning("proxy.clients-disagree", "noProxy", "some clients go direct and others through the proxy",
+				"list the host itself, and write the settings with `joinery proxy render`")
+		}
+		return output.Print(result, report)
+	}
+	return cmd
+}
+
+type proxyExplanation struct {
+	Clients   map[proxy.Client]string `json:"clients"`
+	Reasons   map[proxy.Client]string `json:"reasons"`
+	decisions []proxy.Decision
+}
+
+func (e proxyExplanation) WriteText(w io.Writer, _ string) error {
+	rows := [][]string{{"CLIENT", "GOES", "WHY"}}
+	for _, d := range e.decisions {
+		rows = append(rows, []string{string(d.Client), e.Clients[d.Client], d.Reason})
+	}
+	return cli.Table(w, rows)
+}
