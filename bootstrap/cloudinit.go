@@ -2,69 +2,90 @@ package bootstrap
 
 import (
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/joinery/joinery"
 )
 
-// appendMerge keeps what earlier cloud-config parts set. By default a later part's lists would replace theirs.
-const appendMerge = "list(append)+dict(no_replace,recurse_list)+str()"
+// prependMerge keeps what the user's cloud-config parts set: by default a later part's lists would replace theirs.
+// Our items go first, because write_files stops at the first entry that fails.
+const prependMerge = "list(prepend)+dict(no_replace,recurse_list)+str()"
+
+const (
+	typeScript      = "text/x-shellscript"
+	typeCloudConfig = "text/cloud-config"
+	typeJinja       = "text/jinja2"
+)
 
 // part is one member of the MIME archive.
 type part struct {
 	name, contentType, body string
+	// headers are further header lines, each with its line end.
+	headers string
 }
 
 type cloudConfig struct {
-	MergeHow   string     `json:"merge_how"`
-	WriteFiles []file     `json:"write_files,omitempty"`
-	RunCmd     [][]string `json:"runcmd,omitempty"`
+	MergeHow   string   `json:"merge_how"`
+	WriteFiles []file   `json:"write_files,omitempty"`
+	RunCmd     []string `json:"runcmd,omitempty"`
+	CACerts    *caCerts `json:"ca_certs,omitempty"`
+}
+
+type caCerts struct {
+	Trusted []string `json:"trusted"`
 }
 
 type file struct {
 	Path        string `json:"path"`
 	Permissions string `json:"permissions,omitempty"`
 	Content     string `json:"content"`
+	Encoding    string `json:"encoding,omitempty"`
+	Append      bool   `json:"append,omitempty"`
 }
 
 func cloudConfigPart(name string, config cloudConfig) (part, error) {
-	config.MergeHow = appendMerge
+	config.MergeHow = prependMerge
+	config.WriteFiles = slices.Clone(config.WriteFiles)
+	for i, f := range config.WriteFiles {
+		if !isPlain(f.Content) {
+			config.WriteFiles[i].Content, config.WriteFiles[i].Encoding = base64.StdEncoding.EncodeToString([]byte(f.Content)), "b64"
+		}
+	}
 	body, err := yaml.Marshal(config)
-	return part{name, "text/cloud-config", "#cloud-config\n" + string(body)}, err
+	return part{name: name, contentType: typeCloudConfig, body: "#cloud-config\n" + string(body)}, err
 }
 
-// userParts types the user's own data. cloud-init runs scripts in order of name, and "00-" sorts before its runcmd.
-func userParts(userData string) ([]part, joinery.Report) {
-	text := strings.TrimLeft(strings.ReplaceAll(userData, "\r\n", "\n"), "\ufeff \t\n")
-	var report joinery.Report
-	switch {
-	case text == "":
-		return nil, nil
-	case strings.HasPrefix(text, "#!"):
-		return []part{{"00-user", "text/x-shellscript", text}}, nil
-	case strings.HasPrefix(text, "#cloud-config"):
-		return []part{{"00-user", "text/cloud-config", text}}, nil
+// isPlain reports whether text can go into the archive as it is. cloud-init garbles a part that is not ASCII.
+func isPlain(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' && r != '\t' })
+}
+
+// encode returns the part's headers and body.
+func (p part) encode() string {
+	headers, body := p.headers, p.body
+	if !isPlain(body) {
+		headers += "Content-Transfer-Encoding: base64\n"
+		var lines strings.Builder
+		for chunk := range slices.Chunk([]byte(body), 57) {
+			lines.WriteString(base64.StdEncoding.EncodeToString(chunk) + "\n")
+		}
+		body = lines.String()
 	}
-	report.AddError("bootstrap.user-data", "userData", "is neither a script nor cloud-config", "start it with #!/bin/bash or #cloud-config")
-	return nil, report
+	return fmt.Sprintf("Content-Type: %s\nContent-Disposition: attachment; filename=%q\n%s\n%s", p.contentType, p.name, headers, body)
 }
 
 // archive frames the parts. The boundary is their hash, so it is stable and no part can contain it.
 func archive(parts []part) string {
-	hash := sha256.New()
-	for _, p := range parts {
-		hash.Write([]byte(p.body))
+	encoded := make([]string, len(parts))
+	for i, p := range parts {
+		encoded[i] = p.encode()
 	}
-	boundary := fmt.Sprintf("joinery-%x", hash.Sum(nil)[:12])
-
-	var out strings.Builder
-	fmt.Fprintf(&out, "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=%q\n", boundary)
-	for _, p := range parts {
-		fmt.Fprintf(&out, "\n--%s\nContent-Type: %s; charset=\"utf-8\"\nContent-Disposition: attachment; filename=%q\n\n%s", boundary, p.contentType, p.name, p.body)
-	}
-	fmt.Fprintf(&out, "\n--%s--\n", boundary)
-	return out.String()
+	hash := sha256.Sum256([]byte(strings.Join(encoded, "")))
+	boundary := fmt.Sprintf("%x", hash[:12])
+	delimiter := "\n--" + boundary
+	return fmt.Sprintf("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=%q\n", boundary) +
+		delimiter + "\n" + strings.Join(encoded, delimiter+"\n") + delimiter + "--\n"
 }

@@ -1,18 +1,16 @@
 package bootstrap
 
 import (
+	"encoding/pem"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/joinery/joinery"
@@ -65,41 +63,10 @@ const (
 	ModeVerbatim Mode = "verbatim"
 )
 
-// Kubelet holds the kubelet's settings beyond Config.Resources. Zero values keep the kubelet's defaults.
-type Kubelet struct {
-	// Version is installed if the image has no kubelet that the cluster supports. The default is the cluster's.
-	Version string
-	// ClusterDNS replaces the cluster's DNS addresses.
-	ClusterDNS  []netip.Addr
-	PodsPerCore int32
-	// EvictionHard and EvictionSoft map a signal, such as "nodefs.inodesFree", to a quantity or a percentage.
-	// A threshold in Config.Resources wins over the same one here, because the scheduler was promised it.
-	EvictionHard, EvictionSoft map[string]string
-	// EvictionSoftGracePeriod needs an entry for each signal in EvictionSoft.
-	EvictionSoftGracePeriod map[string]time.Duration
-	// EvictionMaxPodGracePeriod is rounded down to seconds.
-	EvictionMaxPodGracePeriod                               time.Duration
-	KubeReservedPIDs, SystemReservedPIDs                    int64
-	ImageGCHighThresholdPercent, ImageGCLowThresholdPercent *int32
-	CPUCFSQuota                                             *bool
-	// ServerTLSBootstrap makes the kubelet ask for its serving certificate. Approve it with ReviewServingCSR.
-	ServerTLSBootstrap bool
-	// ExtraFlags have the form --name or --name=value. Those that Version no longer has are left out, with a warning.
-	ExtraFlags []string
-}
-
-// Mirrors are where a node gets what its image lacks.
-type Mirrors struct {
-	// Kubernetes replaces https://dl.k8s.io, and has its layout.
-	Kubernetes string
-	// Packages is a signed repository with the runtime: a flat apt repository with Release.key,
-	// or an RPM repository with repodata/repomd.xml.key. The image's own repositories stay in use.
-	Packages string
-	// Registries maps a registry, such as "docker.io", to the URLs that are tried before it.
-	Registries map[string][]string
-}
-
-var providerIDPrefixSyntax = regexp.MustCompile(`^[A-Za-z0-9:/._-]*$`)
+var (
+	providerIDPrefixSyntax = regexp.MustCompile(`^[A-Za-z0-9:/._-]*$`)
+	imageSyntax            = regexp.MustCompile(`^[\w.:/@-]*$`)
+)
 
 // check is what lets every later step treat names, labels and versions as plain words.
 func (c Config) check() joinery.Report {
@@ -129,7 +96,22 @@ func (c Config) check() joinery.Report {
 			invalid(path, string(taint.Effect), []string{fmt.Sprint("the effect must be one of ", effects)})
 		}
 	}
-	return append(report, checkCluster(c.Cluster)...)
+	for i, taint := range c.Taints {
+		if slices.ContainsFunc(c.Taints[:i], func(earlier corev1.Taint) bool { return earlier.MatchTaint(&taint) && earlier.Value != taint.Value }) {
+			invalid(fmt.Sprintf("taints[%d]", i), taint.ToString(), []string{"an earlier taint has the same key and effect, and the API server refuses such a Node"})
+		}
+	}
+	if !slices.Contains([]Mode{ModeMerge, ModeTemplate, ModeVerbatim}, c.Mode) {
+		invalid("mode", string(c.Mode), []string{`must be empty, "template" or "verbatim"`})
+	}
+	if !imageSyntax.MatchString(c.SandboxImage) {
+		invalid("sandboxImage", c.SandboxImage, []string{"is not an image reference"})
+	}
+	if c.ExtraCAs != "" && len(certificatesOf(c.ExtraCAs)) == 0 {
+		report.AddError("bootstrap.invalid", "extraCAs", "is not a list of PEM certificates", "give the text from BEGIN CERTIFICATE to END CERTIFICATE")
+	}
+	return slices.Concat(report, checkCluster(c.Cluster), CheckKubeletVersion(c.Cluster.Version, c.Kubelet.Version),
+		c.Kubelet.check(), checkResources(c.Resources), c.Mirrors.check())
 }
 
 func checkCluster(cluster joinery.Cluster) joinery.Report {
@@ -139,14 +121,12 @@ func checkCluster(cluster joinery.Cluster) joinery.Report {
 			report.AddError("bootstrap.cluster-incomplete", "cluster."+field, "a node needs "+what, "resolve discovery's findings, or set the field")
 		}
 	}
-	_, err := version.ParseSemantic(cluster.Version)
-	need(err == nil, "version", "a version such as v1.34.3")
-	_, err = cert.ParseCertsPEM([]byte(cluster.CABundle))
-	need(err == nil, "caBundle", "at least one CA certificate")
+	need(len(certificatesOf(cluster.CABundle)) > 0, "caBundle", "at least one CA certificate")
 	need(len(cluster.APIServerEndpoints) > 0 && isHTTPS(cluster.APIServerEndpoints[0]), "apiServerEndpoints", "an https URL")
-	need(len(cluster.DNSIPs) > 0, "dnsIPs", "the address of cluster DNS")
-	need(cluster.Domain != "", "domain", "the cluster's DNS domain")
-	if name := cluster.Runtime.Name; name != "" && name != "containerd" {
+	need(len(cluster.DNSIPs) > 0 && cluster.DNSIPs[0].IsValid(), "dnsIPs", "the address of cluster DNS")
+	need(len(validation.IsDNS1123Subdomain(strings.TrimSuffix(cluster.Domain, "."))) == 0, "domain", "the cluster's DNS domain")
+	need(slices.Contains([]string{"systemd", "cgroupfs"}, cgroupDriver(cluster.Runtime)), "runtime.cgroupDriver", "systemd or cgroupfs")
+	if name := cluster.Runtime.Name; name != "" && name != "containerd" && name != "cri-o" {
 		report.AddWarning("bootstrap.runtime-differs", "cluster.runtime", "the cluster's nodes run "+name+", and this node will run containerd", "")
 	}
 	return report
@@ -154,5 +134,18 @@ func checkCluster(cluster joinery.Cluster) joinery.Report {
 
 func isHTTPS(endpoint string) bool {
 	u, err := url.Parse(endpoint)
-	return err == nil && u.Scheme == "https" && u.Hostname() != ""
+	return err == nil && u.Scheme == "https" && u.Hostname() != "" && u.User == nil
+}
+
+// certificatesOf returns each certificate as PEM, or none if one is broken. A private key in the same text is left behind.
+func certificatesOf(bundle string) []string {
+	certificates, _ := cert.ParseCertsPEM([]byte(cleanText(bundle)))
+	if len(certificates) != strings.Count(bundle, "BEGIN CERTIFICATE-") {
+		return nil
+	}
+	encoded := make([]string, len(certificates))
+	for i, certificate := range certificates {
+		encoded[i] = string(pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: certificate.Raw}))
+	}
+	return encoded
 }

@@ -1,36 +1,109 @@
 package bootstrap
 
 import (
-	"github.com/pelletier/go-toml/v2"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
-	"github.com/joinery/joinery"
+	"github.com/pelletier/go-toml/v2"
 )
 
-// containerdConfig is version 2 of the format, which containerd 1.x reads and 2.x converts.
-type containerdConfig struct {
-	Version int `toml:"version"`
+const registryHostsDir = "/etc/containerd/certs.d"
+
+//go:embed files/containerd.sh
+var containerdScript string
+
+func containerdRuntime() nodeRuntime {
+	return nodeRuntime{
+		unit: "containerd", socket: "/run/containerd/containerd.sock", script: containerdScript, files: containerdFiles,
+		rpmRepo: "https://download.docker.com/linux/rhel/$releasever/$basearch/stable", rpmKey: "https://download.docker.com/linux/rhel/gpg",
+	}
+}
+
+// containerdV2 is the configuration format of containerd 1.x.
+type containerdV2 struct {
 	Plugins struct {
 		CRI struct {
-			Containerd struct {
-				Runtimes struct {
-					Runc struct {
-						Type    string `toml:"runtime_type"`
-						Options struct {
-							SystemdCgroup bool `toml:"SystemdCgroup"`
-						} `toml:"options"`
-					} `toml:"runc"`
-				} `toml:"runtimes"`
-			} `toml:"containerd"`
+			SandboxImage string      `toml:"sandbox_image,omitempty"`
+			Containerd   criRuntimes `toml:"containerd"`
+			Registry     criRegistry `toml:"registry,omitempty"`
 		} `toml:"io.containerd.grpc.v1.cri"`
 	} `toml:"plugins"`
 }
 
-// containerdFile is staged outside /etc/containerd, where it would make the package's installation ask a question.
-func containerdFile(runtime joinery.Runtime) (file, error) {
-	config := containerdConfig{Version: 2}
-	runc := &config.Plugins.CRI.Containerd.Runtimes.Runc
-	runc.Type = "io.containerd.runc.v2"
-	runc.Options.SystemdCgroup = cgroupDriver(runtime) == "systemd"
-	content, err := toml.Marshal(config)
-	return file{Path: "/etc/joinery/containerd.toml", Content: string(content)}, err
+// containerdV3 is the configuration format of containerd 2.x, which split the CRI plugin in two.
+type containerdV3 struct {
+	Plugins struct {
+		Images struct {
+			Pinned struct {
+				Sandbox string `toml:"sandbox,omitempty"`
+			} `toml:"pinned_images,omitempty"`
+			Registry criRegistry `toml:"registry,omitempty"`
+		} `toml:"io.containerd.cri.v1.images,omitempty"`
+		Runtime struct {
+			Containerd criRuntimes `toml:"containerd"`
+		} `toml:"io.containerd.cri.v1.runtime"`
+	} `toml:"plugins"`
+}
+
+type criRuntimes struct {
+	Runtimes struct {
+		Runc struct {
+			Type    string `toml:"runtime_type"`
+			Options struct {
+				SystemdCgroup bool `toml:"SystemdCgroup"`
+			} `toml:"options"`
+		} `toml:"runc"`
+	} `toml:"runtimes"`
+}
+
+type criRegistry struct {
+	ConfigPath string `toml:"config_path,omitempty"`
+}
+
+// containerdFiles holds our keys in both formats: only the node knows which containerd its image has.
+func containerdFiles(c Config) ([]file, error) {
+	var runtimes criRuntimes
+	runtimes.Runtimes.Runc.Type = "io.containerd.runc.v2"
+	runtimes.Runtimes.Runc.Options.SystemdCgroup = cgroupDriver(c.Cluster.Runtime) == "systemd"
+	var registry criRegistry
+	if len(c.Mirrors.Registries) > 0 {
+		registry.ConfigPath = registryHostsDir
+	}
+	var v2 containerdV2
+	v2.Plugins.CRI.Containerd, v2.Plugins.CRI.Registry, v2.Plugins.CRI.SandboxImage = runtimes, registry, c.SandboxImage
+	var v3 containerdV3
+	v3.Plugins.Runtime.Containerd, v3.Plugins.Images.Registry, v3.Plugins.Images.Pinned.Sandbox = runtimes, registry, c.SandboxImage
+
+	v2File, v2Err := tomlFile("/etc/joinery/containerd-v2.toml", v2)
+	v3File, v3Err := tomlFile("/etc/joinery/containerd-v3.toml", v3)
+	files := []file{v2File, v3File}
+	for _, name := range slices.Sorted(maps.Keys(c.Mirrors.Registries)) {
+		// Written by hand, because the order of the tables is the order of the attempts.
+		var hosts strings.Builder
+		for _, mirror := range c.Mirrors.Registries[name] {
+			fmt.Fprintf(&hosts, "[host.%q]\ncapabilities = [\"pull\", \"resolve\"]\n", baseURL(mirror))
+			if strings.Contains(baseURL(mirror)+"/", "/v2/") {
+				hosts.WriteString("override_path = true\n") // Or containerd would add another /v2.
+			}
+		}
+		files = append(files, file{Path: registryHostsDir + "/" + name + "/hosts.toml", Content: hosts.String()})
+	}
+	return files, errors.Join(v2Err, v3Err)
+}
+
+// tomlFile leaves out the headers of tables that hold only other tables.
+func tomlFile[T any](path string, config T) (file, error) {
+	text, err := toml.Marshal(config)
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(string(text))), func(line string) bool { return line == "\n" })
+	var content strings.Builder
+	for i, line := range lines {
+		if line[0] != '[' || i+1 < len(lines) && lines[i+1][0] != '[' {
+			content.WriteString(line)
+		}
+	}
+	return file{Path: path, Content: content.String()}, err
 }

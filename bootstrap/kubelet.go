@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,56 +24,100 @@ import (
 
 const caPath = "/etc/kubernetes/pki/ca.crt"
 
-func kubeletFiles(c Config, labels []string) ([]file, error) {
-	config, configErr := marshalSparse(kubeletConfiguration(c))
-	kubeconfig, kubeconfigErr := yaml.Marshal(clientcmdv1.Config{
+func kubeletFiles(c Config, flags []string) ([]file, error) {
+	config, configErr := marshalSparse(linuxKubeletConfiguration(c))
+	kubeconfig, kubeconfigErr := bootstrapKubeconfig(c)
+	return []file{
+		{Path: caPath, Content: strings.Join(certificatesOf(c.Cluster.CABundle), "")},
+		// Not at kubeadm's path, where a kubelet that the image has enabled would use it without our labels.
+		{Path: "/etc/joinery/bootstrap.conf", Content: string(kubeconfig), Permissions: "0600"},
+		{Path: "/var/lib/kubelet/config.yaml", Content: string(config)},
+		{Path: "/etc/joinery/kubelet.env", Content: "KUBELET_FLAGS=\"" + strings.Join(flags, " ") + "\"\n"},
+		{Path: "/etc/systemd/system/kubelet.service", Content: compact(kubeletUnit)},
+		// Hides the drop-in of kubeadm's package, which would replace our command line.
+		{Path: "/etc/systemd/system/kubelet.service.d/10-kubeadm.conf"},
+	}, errors.Join(configErr, kubeconfigErr)
+}
+
+func bootstrapKubeconfig(c Config) ([]byte, error) {
+	return yaml.Marshal(clientcmdv1.Config{
 		APIVersion: "v1", Kind: "Config", CurrentContext: "join",
 		Clusters:  []clientcmdv1.NamedCluster{{Name: "cluster", Cluster: clientcmdv1.Cluster{Server: c.Cluster.APIServerEndpoints[0], CertificateAuthority: caPath}}},
 		AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: "join", AuthInfo: clientcmdv1.AuthInfo{Token: c.Token.Reveal()}}},
 		Contexts:  []clientcmdv1.NamedContext{{Name: "join", Context: clientcmdv1.Context{Cluster: "cluster", AuthInfo: "join"}}},
 	})
-	flags := []string{"--hostname-override=" + c.NodeName}
-	if len(labels) > 0 {
-		flags = append(flags, "--node-labels="+strings.Join(labels, ","))
-	}
-	if c.Cluster.CloudControllerManager {
-		flags = append(flags, "--cloud-provider=external")
-	}
-	return []file{
-		{Path: caPath, Content: c.Cluster.CABundle},
-		{Path: "/etc/kubernetes/bootstrap-kubelet.conf", Content: string(kubeconfig), Permissions: "0600"},
-		{Path: "/var/lib/kubelet/config.yaml", Content: string(config)},
-		{Path: "/etc/joinery/kubelet.env", Content: "KUBELET_FLAGS=\"" + strings.Join(flags, " ") + "\"\n"},
-	}, errors.Join(configErr, kubeconfigErr)
 }
 
 func kubeletConfiguration(c Config) *kubeletv1beta1.KubeletConfiguration {
+	k := c.Kubelet
 	config := &kubeletv1beta1.KubeletConfiguration{
-		TypeMeta:                 metav1.TypeMeta{APIVersion: kubeletv1beta1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
-		CgroupDriver:             cgroupDriver(c.Cluster.Runtime),
-		ClusterDNS:               []string{c.Cluster.DNSIPs[0].String()},
-		ClusterDomain:            c.Cluster.Domain,
-		ContainerRuntimeEndpoint: "unix:///run/containerd/containerd.sock",
-		RotateCertificates:       true,
-		RegisterWithTaints:       c.Taints,
-		MaxPods:                  c.Resources.MaxPods,
-		KubeReserved:             reserved(c.Resources.KubeReserved),
-		SystemReserved:           reserved(c.Resources.SystemReserved),
+		TypeMeta:                    metav1.TypeMeta{APIVersion: kubeletv1beta1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
+		CgroupDriver:                cgroupDriver(c.Cluster.Runtime),
+		ClusterDomain:               c.Cluster.Domain,
+		RotateCertificates:          true,
+		ServerTLSBootstrap:          k.ServerTLSBootstrap,
+		MaxPods:                     c.Resources.MaxPods,
+		PodsPerCore:                 k.PodsPerCore,
+		KubeReserved:                withPIDs(reserved(c.Resources.KubeReserved), k.KubeReservedPIDs),
+		SystemReserved:              withPIDs(reserved(c.Resources.SystemReserved), k.SystemReservedPIDs),
+		EvictionHard:                evictionHard(c),
+		EvictionSoft:                k.EvictionSoft,
+		EvictionSoftGracePeriod:     map[string]string{},
+		EvictionMaxPodGracePeriod:   int32(k.EvictionMaxPodGracePeriod.Seconds()),
+		ImageGCHighThresholdPercent: k.ImageGCHighThresholdPercent,
+		ImageGCLowThresholdPercent:  k.ImageGCLowThresholdPercent,
+		CPUCFSQuota:                 k.CPUCFSQuota,
 	}
 	config.Authentication.X509.ClientCAFile = caPath
-	if eviction := reserved(c.Resources.EvictionHard); len(eviction) > 0 {
-		// Setting one signal switches the others' defaults off, so they are repeated.
-		config.EvictionHard = map[string]string{
-			"memory.available":  cmp.Or(eviction["memory"], "100Mi"),
-			"nodefs.available":  cmp.Or(eviction["ephemeral-storage"], "10%"),
-			"nodefs.inodesFree": "5%",
-			"imagefs.available": "15%",
+	for _, address := range clusterDNS(c) {
+		config.ClusterDNS = append(config.ClusterDNS, address.String())
+	}
+	for signal, period := range k.EvictionSoftGracePeriod {
+		config.EvictionSoftGracePeriod[signal] = period.String()
+	}
+	for _, taint := range c.Taints {
+		// The API server refuses a Node that has one twice.
+		if !slices.ContainsFunc(config.RegisterWithTaints, func(earlier corev1.Taint) bool { return earlier.MatchTaint(&taint) }) {
+			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
 		}
 	}
 	return config
 }
 
-func cgroupDriver(runtime joinery.Runtime) string { return cmp.Or(runtime.CgroupDriver, "systemd") }
+func linuxKubeletConfiguration(c Config) *kubeletv1beta1.KubeletConfiguration {
+	config := kubeletConfiguration(c)
+	if c.kubeletVersion().Minor() >= 35 { // From then on the default refuses images that still use cgroup v1.
+		config.FailCgroupV1 = new(false)
+	}
+	return config
+}
+
+func clusterDNS(c Config) []netip.Addr {
+	if len(c.Kubelet.ClusterDNS) > 0 {
+		return c.Kubelet.ClusterDNS
+	}
+	return c.Cluster.DNSIPs[:1]
+}
+
+func evictionHard(c Config) map[string]string {
+	promised := reserved(c.Resources.EvictionHard)
+	if len(promised)+len(c.Kubelet.EvictionHard) == 0 {
+		return nil
+	}
+	// Setting one signal switches the others' defaults off, so they are repeated.
+	thresholds := map[string]string{"memory.available": "100Mi", "nodefs.available": "10%", "nodefs.inodesFree": "5%", "imagefs.available": "15%"}
+	maps.Copy(thresholds, c.Kubelet.EvictionHard)
+	thresholds["memory.available"] = cmp.Or(promised["memory"], thresholds["memory.available"])
+	thresholds["nodefs.available"] = cmp.Or(promised["ephemeral-storage"], thresholds["nodefs.available"])
+	return thresholds
+}
+
+func withPIDs(amounts map[string]string, pids int64) map[string]string {
+	if pids > 0 {
+		amounts["pid"] = strconv.FormatInt(pids, 10)
+	}
+	return amounts
+}
 
 func reserved(r joinery.Resources) map[string]string {
 	amounts := map[string]string{}

@@ -1,0 +1,93 @@
+package bootstrap
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/manifest"
+)
+
+// userConfig is the part of a user's cloud-config that can get in the join's way.
+type userConfig struct {
+	WriteFiles []struct {
+		Path string `json:"path"`
+	} `json:"write_files"`
+}
+
+// checkMerge finds what cloud-init would silently drop, on either side, when it merges the user's cloud-config with ours.
+func checkMerge(parts []part, ours cloudConfig) joinery.Report {
+	var report joinery.Report
+	setBy := map[string]string{}
+	for _, p := range parts {
+		if p.contentType != typeCloudConfig {
+			continue
+		}
+		name := "userData"
+		if len(parts) > 1 {
+			name += "[" + p.name + "]"
+		}
+		docs, findings := manifest.Parse(name, []byte(p.body))
+		if report = append(report, findings...); findings.HasErrors() || len(docs) == 0 {
+			continue
+		}
+		if asJSON, _ := yaml.YAMLToJSON([]byte(p.body)); len(docs) > 1 || !bytes.HasPrefix(asJSON, []byte("{")) {
+			report.AddError("bootstrap.user-data", name, "a cloud-config must be one YAML mapping", "join its documents, or make each a MIME part")
+			continue
+		}
+		doc := docs[0]
+		report = append(report, checkUserConfig(doc, ours)...)
+
+		saysHowToMerge := doc.Has("merge_how") || doc.Has("merge_type") || strings.Contains(p.headers, "Merge-Type")
+		for pair := range slices.Chunk(doc.Node.Content, 2) {
+			key := pair[0].Value
+			if earlier, ok := setBy[key]; ok && !saysHowToMerge {
+				report.AddWarning("bootstrap.user-data-overrides", doc.Position(key), fmt.Sprintf("cloud-init will replace the %s of %s with this one", key, earlier),
+					"add merge_how to this part to keep both")
+			}
+			setBy[key] = p.name
+		}
+	}
+	return report
+}
+
+func checkUserConfig(doc manifest.Document, ours cloudConfig) joinery.Report {
+	var report joinery.Report
+	neededModule := map[string]string{"cloud_init_modules": "write_files", "cloud_final_modules": "scripts_user"}
+	for pair := range slices.Chunk(doc.Node.Content, 2) {
+		key, value := pair[0].Value, pair[1]
+		refuse := func(message, fix string) { report.AddError("bootstrap.user-data", doc.Position(key), message, fix) }
+		switch module := neededModule[key]; {
+		case (key == "write_files" || key == "runcmd") && value.Kind != yamlv3.SequenceNode:
+			refuse(key+" is not a list", "give it items, or remove it")
+		case module != "" && !mentions(value, module):
+			refuse(key+" leaves out "+module+", which the join needs", "add it")
+		case key == "ca-certs" && ours.CACerts != nil:
+			refuse("cloud-init ignores ca-certs beside the ca_certs that holds the extra CAs", "rename it to ca_certs")
+		}
+	}
+	var theirs userConfig
+	if report.HasErrors() {
+		return report
+	} else if err := doc.Decode(&theirs); err != nil {
+		return joinery.FindingsOf(err)
+	}
+	for i, f := range theirs.WriteFiles {
+		if slices.ContainsFunc(ours.WriteFiles, func(own file) bool { return own.Path == path.Clean(f.Path) }) {
+			report.AddWarning("bootstrap.user-data-overrides", doc.Position("write_files", fmt.Sprint(i)), f.Path+" is one of the join's own files, and this changes it",
+				"use the node's settings or a drop-in instead")
+		}
+	}
+	return report
+}
+
+// mentions reports whether a list of cloud-init modules has the module, in either spelling and with or without arguments.
+func mentions(node *yamlv3.Node, module string) bool {
+	return strings.ReplaceAll(node.Value, "-", "_") == module || slices.ContainsFunc(node.Content, func(item *yamlv3.Node) bool { return mentions(item, module) })
+}

@@ -1,0 +1,47 @@
+package bootstrap
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/proxy"
+)
+
+const (
+	// proxyEnvPath is read by the units of the join, the runtime and the kubelet.
+	proxyEnvPath = "/etc/joinery/proxy.env"
+	exportProxy  = "set -a; . " + proxyEnvPath + "; set +a"
+)
+
+var shellShebang = regexp.MustCompile(`\A#!\s*(\S*/env\s+|\S*/)(ba|da|k|z)?sh\b.*\n`)
+
+// proxyFiles returns nothing if no request would use a proxy.
+func proxyFiles(c Config, runtimeUnit string) ([]file, joinery.Report) {
+	settings, report := c.Proxy.Complete(proxy.Facts{Cluster: c.Cluster})
+	environment, findings := settings.EnvironmentFile()
+	if report = append(report, findings...); environment == "" {
+		return nil, report
+	}
+	// What these two cannot express, and warn of, they get from the environment.
+	apt, _ := settings.AptConf()
+	dnf, _ := settings.DNFConf()
+	permissions := ""
+	if settings.HasCredentials() {
+		permissions = "0600"
+	}
+	return []file{
+		{Path: proxyEnvPath, Content: environment, Permissions: permissions},
+		{Path: "/etc/apt/apt.conf.d/90joinery-proxy", Content: apt, Permissions: permissions},
+		{Path: "/etc/dnf/dnf.conf", Content: "\n" + dnf, Permissions: permissions, Append: true},
+		{Path: "/etc/systemd/system/" + runtimeUnit + ".service.d/joinery-proxy.conf", Content: "[Service]\nEnvironmentFile=" + proxyEnvPath + "\n"},
+	}, report
+}
+
+// withProxy adds one line to a shell script, since cloud-init has no way to give scripts an environment.
+func withProxy(p part) part {
+	if shebang := shellShebang.FindString(p.body); p.contentType == typeScript && shebang != "" {
+		p.body = shebang + exportProxy + "\n" + strings.TrimPrefix(p.body, shebang)
+	}
+	return p
+}
