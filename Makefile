@@ -1,7 +1,7 @@
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 PROVIDER := examples/karpenter-provider
 
-.PHONY: demo test lint generate
+.PHONY: demo test lab lint generate
 
 # Pending pods become Ready nodes. Example: make demo DEMOFLAGS='--pods 60'
 demo:
@@ -11,6 +11,10 @@ demo:
 # Example: make test TESTFLAGS=-race
 test:
 	go test -timeout 30m $(TESTFLAGS) ./...
+
+# Real guests join a real control plane; needs root. Example: make lab LABFLAGS='-run Proxy'
+lab:
+	JOINERY_LAB=1 go test -v -count=1 -timeout 45m $(LABFLAGS) ./internal/lab
 
 lint:
 	go vet ./...

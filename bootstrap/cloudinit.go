@@ -1,6 +1,8 @@
 package bootstrap
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
@@ -56,6 +58,16 @@ func cloudConfigPart(name string, config cloudConfig) (part, error) {
 	}
 	body, err := yaml.Marshal(config)
 	return part{name: name, contentType: typeCloudConfig, body: "#cloud-config\n" + string(body)}, err
+}
+
+// compressed is for our fixed scripts. Everything that differs between nodes stays readable.
+func compressed(f file) file {
+	var out bytes.Buffer
+	writer := gzip.NewWriter(&out)
+	_, _ = writer.Write([]byte(f.Content)) // A buffer cannot fail.
+	_ = writer.Close()
+	f.Content, f.Encoding = base64.StdEncoding.EncodeToString(out.Bytes()), "gz+b64"
+	return f
 }
 
 // isPlain reports whether text can go into the archive as it is. cloud-init garbles a part that is not ASCII.

@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/joinery/joinery"
 )
 
 const registryHostsDir = "/etc/containerd/certs.d"
@@ -16,9 +19,14 @@ const registryHostsDir = "/etc/containerd/certs.d"
 //go:embed files/containerd.sh
 var containerdScript string
 
-func containerdRuntime() nodeRuntime {
+func containerdRuntime(existing joinery.Runtime) nodeRuntime {
+	var preferred string
+	if v, err := version.ParseGeneric(existing.Version); err == nil && existing.Name == "containerd" {
+		preferred = strings.TrimPrefix(release(v), "v")
+	}
 	return nodeRuntime{
-		unit: "containerd", socket: "/run/containerd/containerd.sock", script: containerdScript, files: containerdFiles,
+		variables: [][2]string{{"RUNTIME_VERSION", preferred}},
+		unit:      "containerd", socket: "/run/containerd/containerd.sock", script: containerdScript, files: containerdFiles,
 		rpmRepo: "https://download.docker.com/linux/rhel/$releasever/$basearch/stable", rpmKey: "https://download.docker.com/linux/rhel/gpg",
 	}
 }

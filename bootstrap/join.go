@@ -43,8 +43,8 @@ func mergedParts(c Config, labels []string, theirs []part) ([]part, joinery.Repo
 
 	config := cloudConfig{WriteFiles: slices.Concat(kubelet, runtimeFiles, proxied, []file{
 		{Path: "/etc/joinery/join.env", Content: joinEnvironment(c, runtime)},
-		{Path: "/etc/joinery/join.sh", Content: compact(joinScript), Permissions: "0755"},
-		{Path: "/etc/joinery/runtime.sh", Content: compact(runtime.script)},
+		compressed(file{Path: "/etc/joinery/join.sh", Content: compact(joinScript), Permissions: "0755"}),
+		compressed(file{Path: "/etc/joinery/runtime.sh", Content: compact(runtime.script)}),
 		{Path: "/etc/systemd/system/joinery-join.service", Content: compact(joinUnit)},
 	})}
 	if script := cleanText(c.PostJoinScript); script != "" {
@@ -90,21 +90,18 @@ func identityParts(providerIDPrefix string) ([]part, error) {
 // joinEnvironment is the values that join.sh works from.
 func joinEnvironment(c Config, runtime nodeRuntime) string {
 	endpoint := baseURL(c.Cluster.APIServerEndpoints[0])
-	var hostToResolve, runtimeVersion, ipv6 string
+	var hostToResolve, ipv6 string
 	if u, err := url.Parse(endpoint); err == nil {
 		if _, err := netip.ParseAddr(u.Hostname()); err != nil {
 			hostToResolve = u.Hostname()
 		}
-	}
-	if v, err := version.ParseGeneric(c.Cluster.Runtime.Version); err == nil {
-		runtimeVersion = strings.TrimPrefix(release(v), "v")
 	}
 	if slices.ContainsFunc(c.Cluster.PodCIDRs, func(p netip.Prefix) bool { return p.Addr().Is6() }) {
 		ipv6 = "yes"
 	}
 	server := version.MustParseSemantic(c.Cluster.Version) // Config.check has parsed it.
 	var out strings.Builder
-	for _, v := range [][2]string{
+	for _, v := range append([][2]string{
 		{"API_SERVER", endpoint},
 		{"API_HOST", hostToResolve},
 		{"IPV6", ipv6},
@@ -112,11 +109,10 @@ func joinEnvironment(c Config, runtime nodeRuntime) string {
 		{"OLDEST_MINOR", strconv.FormatUint(uint64(oldestMinor(server)), 10)},
 		{"NEWEST_MINOR", strconv.FormatUint(uint64(server.Minor()), 10)},
 		{"RUNTIME", runtime.unit},
-		{"RUNTIME_VERSION", runtimeVersion},
 		{"APT_REPO", runtime.aptRepo},
 		{"RPM_REPO", runtime.rpmRepo},
 		{"RPM_KEY", runtime.rpmKey},
-	} {
+	}, runtime.variables...) {
 		fmt.Fprintf(&out, "%s=%s\n", v[0], shellQuote(v[1]))
 	}
 	return out.String()

@@ -12,13 +12,15 @@ type nodeRuntime struct {
 	unit, socket string
 	// script defines install_runtime and configure_runtime for join.sh.
 	script string
+	// variables are further names and values for script.
+	variables [][2]string
 	// The repositories that have its packages. An empty aptRepo means the distribution's own.
 	aptRepo, rpmRepo, rpmKey string
 	files                    func(Config) ([]file, error)
 }
 
 func runtimeOf(c Config) nodeRuntime {
-	runtime := containerdRuntime()
+	runtime := containerdRuntime(c.Cluster.Runtime)
 	if c.Cluster.Runtime.Name == "cri-o" {
 		runtime = crioRuntime(c.kubeletVersion().Minor())
 	}
