@@ -1,0 +1,188 @@
+package network
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/joinery/joinery"
+)
+
+// The services that every cluster has.
+const (
+	purposeAPI        = "api"
+	purposeRegistries = "registries"
+	kubeletPort       = 10250
+	httpsPort         = 443
+)
+
+// flow is one service from one end to another.
+type flow struct {
+	*service
+	from, to *end
+}
+
+// optional marks the way to the internet, which is only a guess at where images come from.
+func (f flow) optional() bool { return f.to.prefix == anywhere }
+
+func (f flow) legs() []leg {
+	request := requestLeg(f.from, f.to, f.traffic, 0)
+	if f.oneWay {
+		return []leg{request}
+	}
+	return []leg{request, request.answer()}
+}
+
+func (x *index) evaluateFlow(f flow) []outcome {
+	var outcomes []outcome
+	for _, l := range f.legs() {
+		outcomes = append(outcomes, x.evaluate(l)...)
+	}
+	return outcomes
+}
+
+type flows []flow
+
+func (all *flows) add(s service, sources, destinations []*end) {
+	for _, from := range sources {
+		for _, to := range destinations {
+			if from != to || !from.prefix.IsSingleIP() {
+				*all = append(*all, flow{&s, from, to})
+			}
+		}
+	}
+}
+
+// addIBMServices adds the resolvers, time server and package mirror that IBM's stock images use.
+func (all *flows) addIBMServices(nodes []*end) {
+	resolvers := []*end{outsideEnd("IBM DNS", netip.MustParsePrefix("161.26.0.10/31"))}
+	mirror := []*end{outsideEnd("IBM time and mirrors", netip.MustParsePrefix("161.26.0.6/32"))}
+	all.add(service{purpose: "dns", traffic: udp(53)}, nodes, resolvers)
+	all.add(service{purpose: "dns", traffic: tcp(53)}, nodes, resolvers) // For answers too long for UDP.
+	all.add(service{purpose: "time", traffic: udp(123)}, nodes, mirror)
+	all.add(service{purpose: "mirrors", traffic: tcp(80)}, nodes, mirror)
+	all.add(service{purpose: "mirrors", traffic: tcp(httpsPort)}, nodes, mirror)
+}
+
+// Flow is traffic that a cluster needs, and whether it passes. Between subnets it stands for every address of both.
+type Flow struct {
+	// Purpose is such as "api", "kubelet", "overlay" or "dns".
+	Purpose string   `json:"purpose"`
+	From    Endpoint `json:"from"`
+	To      Endpoint `json:"to"`
+	Traffic Traffic  `json:"traffic"`
+	// Optional marks the way to the internet, which stands in when no registry or proxy is named.
+	Optional bool    `json:"optional,omitempty"`
+	Verdict  Verdict `json:"verdict"`
+	// Obstacles are the steps that did not allow it.
+	Obstacles []Step `json:"obstacles,omitempty"`
+}
+
+// Endpoint is one side of a Flow.
+type Endpoint struct {
+	Name string       `json:"name"`
+	CIDR netip.Prefix `json:"cidr"`
+	// Subnet is an ID, and empty outside the VPC.
+	Subnet string `json:"subnet,omitempty"`
+}
+
+func (e *end) endpoint() Endpoint {
+	endpoint := Endpoint{Name: e.name, CIDR: e.prefix}
+	if e.subnet != nil {
+		endpoint.Subnet = e.subnet.ID
+	}
+	return endpoint
+}
+
+// CheckFlows derives every flow that the cluster needs, and checks each against the network as it is.
+// The report has an error for each cause that blocks a required flow, and a warning for each that leaves one in doubt.
+func (n Network) CheckFlows(request Request) ([]Flow, joinery.Report) {
+	x := newIndex(n)
+	c, report := x.layOut(request)
+	if report.HasErrors() {
+		return nil, report
+	}
+	checked := make([]Flow, len(c.flows))
+	var found obstacles
+	for i, f := range c.flows {
+		outcomes := x.evaluateFlow(f)
+		found.add(f, outcomes, !f.optional())
+		result := resultOf(slices.DeleteFunc(outcomes, func(o outcome) bool { return o.verdict == Allowed }))
+		checked[i] = Flow{f.purpose, f.from.endpoint(), f.to.endpoint(), f.traffic, f.optional(), result.Verdict, result.Steps}
+	}
+	return checked, append(report, found.report()...)
+}
+
+// obstacles gathers what stops flows, one finding for each cause however many flows it stops.
+type obstacles struct {
+	findings []obstacle
+	position map[cause]int
+	caveats  []outcome
+}
+
+type cause struct {
+	purpose, subject string
+	layer            Layer
+	stops, needed    bool
+}
+
+type obstacle struct {
+	joinery.Finding
+	last  flow
+	flows int
+}
+
+// add notes a flow's outcomes. Only a needed flow gives errors.
+func (found *obstacles) add(f flow, outcomes []outcome, needed bool) {
+	for _, o := range outcomes {
+		if o.caveat && !slices.ContainsFunc(found.caveats, func(seen outcome) bool { return seen.layer == o.layer }) {
+			found.caveats = append(found.caveats, o)
+		}
+		if o.verdict == Allowed {
+			continue
+		}
+		key := cause{subject: o.subject, layer: o.layer}
+		if o.verdict == Denied || o.partly {
+			key.purpose, key.stops, key.needed = f.purpose, true, needed
+		} else if o.subject == "" {
+			_, key.subject = o.explain() // What is missing is told once, by its fix.
+		}
+		i, seen := found.position[key]
+		if !seen {
+			if found.position == nil {
+				found.position = map[cause]int{}
+			}
+			i, found.position[key] = len(found.findings), len(found.findings)
+			found.findings = append(found.findings, obstacle{Finding: findingFor(f, o, key)})
+		}
+		if entry := &found.findings[i]; entry.last != f {
+			entry.last, entry.flows = f, entry.flows+1
+		}
+	}
+}
+
+func findingFor(f flow, o outcome, key cause) joinery.Finding {
+	reason, fix := o.explain()
+	what := fmt.Sprintf("%s (%s) from %s to %s", f.purpose, f.traffic, f.from.name, f.to.name)
+	if o.reply {
+		what = "the reply to " + what
+	}
+	finding := joinery.Finding{Severity: joinery.SeverityWarning, Code: "network.flow-unknown", Message: what + " cannot be verified: " + reason, Fix: fix}
+	if key.stops {
+		finding.Code, finding.Message = "network.flow-blocked", what+" is blocked: "+reason
+	}
+	if key.needed {
+		finding.Severity = joinery.SeverityError
+	}
+	return finding
+}
+
+func (found *obstacles) report() (report joinery.Report) {
+	for _, entry := range found.findings {
+		if entry.flows > 1 {
+			entry.Message += fmt.Sprintf(" (and %d more like it)", entry.flows-1)
+		}
+		report = append(report, entry.Finding)
+	}
+	return append(report, caveats(found.caveats)...)
+}

@@ -1,0 +1,182 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/joinery/joinery"
+)
+
+// Request describes a cluster to plan or check for. Only APIServer is required. Resources are given by name or ID.
+type Request struct {
+	APIServer netip.AddrPort `json:"apiServer"`
+	// CNI, PodCIDRs and ServiceCIDRs are those of a joinery.Cluster.
+	CNI          joinery.CNI    `json:"cni"`
+	PodCIDRs     []netip.Prefix `json:"podCIDRs,omitempty"`
+	ServiceCIDRs []netip.Prefix `json:"serviceCIDRs,omitempty"`
+	// VPC defaults to the only one, or the only one that has the API server's address.
+	VPC string `json:"vpc,omitempty"`
+	// Subnets hold the workers. The default is all of the VPC's.
+	Subnets []string `json:"subnets,omitempty"`
+	// ControlPlaneSubnets hold control plane machines, besides the API server's own subnet.
+	ControlPlaneSubnets []string `json:"controlPlaneSubnets,omitempty"`
+	// SecurityGroup is shared by all the cluster's machines, and is the remote of the rules between them.
+	// Without it, a plan is for a new, empty group, and its remotes are the subnets.
+	SecurityGroup string `json:"securityGroup,omitempty"`
+	// ControlPlaneGroup gives the control plane a group of its own, and leaves SecurityGroup to the workers.
+	ControlPlaneGroup string `json:"controlPlaneGroup,omitempty"`
+	// Registries are reached on port 443, and Proxy on its own port. With neither, images are taken to come from the internet.
+	Registries []netip.Prefix `json:"registries,omitempty"`
+	Proxy      netip.AddrPort `json:"proxy,omitzero"`
+	// ICMP adds ping between nodes.
+	ICMP bool `json:"icmp,omitempty"`
+	// AllowIPInIP lets a plan have the rules for IP-in-IP that IBM warns against.
+	AllowIPInIP bool `json:"allowIPInIP,omitempty"`
+	// ExplicitRoutes adds routes through the subnets' gateways between the API server's zone and the others. A VPC needs none.
+	ExplicitRoutes bool `json:"explicitRoutes,omitempty"`
+	// Nodes are what an unencapsulated CNI needs routes to.
+	Nodes []NodePods `json:"nodes,omitempty"`
+}
+
+// NodePods is a range of pod addresses, and the address of the node that has it.
+type NodePods struct {
+	Address netip.Addr   `json:"address"`
+	PodCIDR netip.Prefix `json:"podCIDR"`
+}
+
+// layout is a Request with its names looked up and its flows derived.
+type layout struct {
+	Request
+	vpc string
+	// subnets hold the cluster's machines, in the order of their addresses.
+	subnets   []*joinery.Subnet
+	apiServer *end
+	flows     flows
+}
+
+func (x *index) layOut(request Request) (*layout, joinery.Report) {
+	c := &layout{Request: request}
+	c.APIServer = netip.AddrPortFrom(c.APIServer.Addr().Unmap(), c.APIServer.Port())
+	report := c.validate()
+	if report.HasErrors() {
+		return nil, report
+	}
+	if c.vpc = x.chooseVPC(c.Request, &report); report.HasErrors() {
+		return nil, report
+	}
+	inVPC := slices.DeleteFunc(slices.Clone(x.Network.Subnets), func(s joinery.Subnet) bool { return s.VPC != c.vpc })
+	report = append(report, CheckAddresses(inVPC, joinery.Cluster{PodCIDRs: c.PodCIDRs, ServiceCIDRs: c.ServiceCIDRs}, c.APIServer.Addr())...)
+	c.SecurityGroup = x.findGroup(c.vpc, "securityGroup", c.SecurityGroup, &report)
+	c.ControlPlaneGroup = cmp.Or(x.findGroup(c.vpc, "controlPlaneGroup", c.ControlPlaneGroup, &report), c.SecurityGroup)
+	c.apiServer = x.endAt(single(c.APIServer.Addr()), c.vpc)
+
+	workers, controlPlane := x.findSubnets(c.vpc, "subnets", c.Subnets, &report), x.findSubnets(c.vpc, "controlPlaneSubnets", c.ControlPlaneSubnets, &report)
+	for i, subnet := range x.Subnets {
+		if len(c.Subnets) == 0 && subnet.VPC == c.vpc {
+			workers = append(workers, &x.Subnets[i])
+		}
+	}
+	if c.apiServer.subnet != nil {
+		controlPlane = append(controlPlane, c.apiServer.subnet)
+	}
+	c.subnets = slices.Concat(workers, controlPlane)
+	slices.SortStableFunc(c.subnets, func(a, b *joinery.Subnet) int { return comparePrefixes(a.CIDR, b.CIDR) })
+	c.subnets = slices.Compact(c.subnets)
+	c.checkNodes(&report)
+	if report.HasErrors() {
+		return nil, report
+	}
+	x.deriveFlows(c, workers, controlPlane, &report)
+	return c, append(report, x.checkSameTable(c.subnets)...)
+}
+
+func (c *layout) validate() (report joinery.Report) {
+	needIPv4 := func(path string, endpoint netip.AddrPort) {
+		if !endpoint.Addr().Is4() || endpoint.Port() == 0 {
+			report.AddError("network.bad-value", path, fmt.Sprintf("%s is not an IPv4 address and a port", endpoint), "give one such as 10.243.65.4:6443")
+		}
+	}
+	needIPv4("apiServer", c.APIServer)
+	if c.Proxy != (netip.AddrPort{}) {
+		needIPv4("proxy", c.Proxy)
+	}
+	c.Registries = slices.Clone(c.Registries)
+	for i, registry := range c.Registries {
+		if c.Registries[i] = normalize(registry, "registries", &report); !registry.IsValid() || !registry.Addr().Is4() {
+			report.AddError("network.bad-value", "registries", fmt.Sprintf("%s is not an IPv4 range", registry), "give one such as 166.8.0.0/14")
+		}
+	}
+	if c.ControlPlaneGroup != "" && c.SecurityGroup == "" {
+		report.AddError("network.bad-value", "controlPlaneGroup", "the control plane has a group and the workers have none", "name the workers' security group too")
+	}
+	return report
+}
+
+func (x *index) chooseVPC(request Request, report *joinery.Report) string {
+	if len(x.Subnets) == 0 {
+		report.AddError("network.not-found", "subnets", "the input has no subnet", addSubnets)
+		return ""
+	}
+	if request.VPC != "" {
+		return x.findVPC(request.VPC, report)
+	}
+	var all, withAPIServer, names []string
+	for _, subnet := range x.Subnets {
+		if !slices.Contains(all, subnet.VPC) {
+			all, names = append(all, subnet.VPC), append(names, x.vpcName(subnet.VPC))
+		}
+		if subnet.CIDR.Contains(request.APIServer.Addr()) && !slices.Contains(withAPIServer, subnet.VPC) {
+			withAPIServer = append(withAPIServer, subnet.VPC)
+		}
+	}
+	if len(withAPIServer) == 1 {
+		return withAPIServer[0]
+	}
+	if len(all) > 1 {
+		report.AddError("network.ambiguous", "vpc", fmt.Sprintf("the input has several VPCs: %q", names), "name the cluster's")
+	}
+	return all[0]
+}
+
+func (x *index) findSubnets(vpc, path string, wanted []string, report *joinery.Report) (subnets []*joinery.Subnet) {
+	for _, name := range wanted {
+		if subnet := x.findSubnet(vpc, path, name, report); subnet != nil {
+			subnets = append(subnets, subnet)
+		}
+	}
+	return subnets
+}
+
+// checkNodes leaves the nodes sorted, each once, and none if the CNI needs no routes.
+func (c *layout) checkNodes(report *joinery.Report) {
+	given := c.Nodes
+	if c.Nodes = nil; !Unencapsulated(c.CNI) {
+		return
+	}
+	for _, node := range given {
+		path := "node " + node.Address.String()
+		switch node.PodCIDR = normalize(node.PodCIDR, path, report); {
+		case !node.PodCIDR.Addr().Is4():
+			report.AddError("network.bad-value", path, fmt.Sprintf("%s is not an IPv4 pod range", node.PodCIDR), "give one such as 172.17.1.0/24")
+		case !slices.ContainsFunc(c.subnets, func(s *joinery.Subnet) bool {
+			return s.CIDR.Contains(node.Address) && usable(s.CIDR).overlaps(only(addressNumber(node.Address)))
+		}):
+			report.AddError("network.not-found", path, "this is not a usable address in any of the cluster's subnets", "correct it, or add its subnet")
+		case len(c.PodCIDRs) > 0 && !within(node.PodCIDR, c.PodCIDRs):
+			report.AddError("network.bad-value", path, fmt.Sprintf("%s is outside the cluster's pod ranges, %s", node.PodCIDR, c.PodCIDRs), "correct one of them")
+		case slices.ContainsFunc(c.subnets, func(s *joinery.Subnet) bool { return s.CIDR.Overlaps(node.PodCIDR) }):
+			report.AddError("network.overlap", path, fmt.Sprintf("its pod range %s overlaps a subnet", node.PodCIDR), "give pods a range that no subnet uses")
+		default:
+			c.Nodes = append(c.Nodes, node)
+		}
+	}
+	slices.SortFunc(c.Nodes, func(a, b NodePods) int { return comparePrefixes(a.PodCIDR, b.PodCIDR) })
+	c.Nodes = slices.Compact(c.Nodes)
+	for i := 1; i < len(c.Nodes); i++ {
+		if a, b := c.Nodes[i-1], c.Nodes[i]; a.PodCIDR.Overlaps(b.PodCIDR) {
+			report.AddError("network.overlap", "node "+b.Address.String(), fmt.Sprintf("its pod range %s overlaps %s of node %s", b.PodCIDR, a.PodCIDR, a.Address), "give each node a range of its own")
+		}
+	}
+}
