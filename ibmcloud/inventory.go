@@ -22,9 +22,7 @@ type VPC struct {
 
 // VPCs returns the region's VPCs.
 func (c *Client) VPCs(ctx context.Context) ([]VPC, error) {
-	vpcs, err := listAll(ctx, c, "list_vpcs", func(start *string) (*vpcv1.VPCCollection, *core.DetailedResponse, error) {
-		return c.vpc.ListVpcsWithContext(ctx, &vpcv1.ListVpcsOptions{Start: start, Limit: new(pageLimit)})
-	}, func(p *vpcv1.VPCCollection) ([]vpcv1.VPC, *vpcv1.PageLink) { return p.Vpcs, p.Next })
+	vpcs, err := c.listVPCs(ctx)
 	return convertAll(vpcs, func(v *vpcv1.VPC) VPC {
 		_, scope, _ := strings.Cut(value(v.CRN), ":a/")
 		account, _, _ := strings.Cut(scope, ":")
@@ -32,12 +30,22 @@ func (c *Client) VPCs(ctx context.Context) ([]VPC, error) {
 	}), err
 }
 
+func (c *Client) listVPCs(ctx context.Context) ([]vpcv1.VPC, error) {
+	return listAll(ctx, c, "list_vpcs", func(start *string) (*vpcv1.VPCCollection, *core.DetailedResponse, error) {
+		return c.vpc.ListVpcsWithContext(ctx, &vpcv1.ListVpcsOptions{Start: start, Limit: new(pageLimit)})
+	}, func(p *vpcv1.VPCCollection) ([]vpcv1.VPC, *vpcv1.PageLink) { return p.Vpcs, p.Next })
+}
+
 // Subnets returns the subnets of the VPC with the given ID, or of the region for "". Their Tags are not read.
 func (c *Client) Subnets(ctx context.Context, vpcID string) ([]joinery.Subnet, error) {
-	subnets, err := listAll(ctx, c, "list_subnets", func(start *string) (*vpcv1.SubnetCollection, *core.DetailedResponse, error) {
+	subnets, err := c.listSubnets(ctx, vpcID)
+	return convertAll(subnets, convertSubnet), err
+}
+
+func (c *Client) listSubnets(ctx context.Context, vpcID string) ([]vpcv1.Subnet, error) {
+	return listAll(ctx, c, "list_subnets", func(start *string) (*vpcv1.SubnetCollection, *core.DetailedResponse, error) {
 		return c.vpc.ListSubnetsWithContext(ctx, &vpcv1.ListSubnetsOptions{Start: start, Limit: new(pageLimit), VPCID: optional(vpcID)})
 	}, func(p *vpcv1.SubnetCollection) ([]vpcv1.Subnet, *vpcv1.PageLink) { return p.Subnets, p.Next })
-	return convertAll(subnets, convertSubnet), err
 }
 
 func convertSubnet(s *vpcv1.Subnet) joinery.Subnet {

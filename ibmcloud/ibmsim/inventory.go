@@ -21,7 +21,7 @@ func (s *Server) inventoryRoutes() []route {
 		}},
 		{"GET /v1/security_groups", "list_security_groups", func(r *http.Request) reply {
 			keep := func(g SecurityGroup) bool { return passes(r, "vpc.id", g.VPC) }
-			return page(s, r, "security_groups", a.SecurityGroups, keep, s.renderSecurityGroup)
+			return page(s, r, "security_groups", s.network.groups, keep, s.renderSecurityGroup)
 		}},
 	}
 }
@@ -38,26 +38,33 @@ type vpcJSON struct {
 	reference
 	Status               string    `json:"status"`
 	DefaultSecurityGroup reference `json:"default_security_group"`
+	DefaultACL           reference `json:"default_network_acl,omitzero"`
+	DefaultRoutingTable  reference `json:"default_routing_table,omitzero"`
 }
 
 func (s *Server) renderVPC(v VPC) vpcJSON {
-	return vpcJSON{s.vpcReference(v.ID), "available", reference{ID: v.DefaultSecurityGroup}}
+	plain := Subnet{VPC: v.ID}
+	return vpcJSON{s.vpcReference(v.ID), "available", reference{ID: v.DefaultSecurityGroup}, reference{ID: s.network.aclOf(plain)}, reference{ID: s.network.tableOf(plain)}}
 }
 
 type subnetJSON struct {
 	reference
-	Status    string       `json:"status"`
-	CIDR      netip.Prefix `json:"ipv4_cidr_block"`
-	Total     int          `json:"total_ipv4_address_count"`
-	Available int          `json:"available_ipv4_address_count"`
-	VPC       reference    `json:"vpc"`
-	Zone      reference    `json:"zone"`
+	Status        string       `json:"status"`
+	CIDR          netip.Prefix `json:"ipv4_cidr_block"`
+	Total         int          `json:"total_ipv4_address_count"`
+	Available     int          `json:"available_ipv4_address_count"`
+	VPC           reference    `json:"vpc"`
+	Zone          reference    `json:"zone"`
+	ACL           reference    `json:"network_acl,omitzero"`
+	RoutingTable  reference    `json:"routing_table,omitzero"`
+	PublicGateway reference    `json:"public_gateway,omitzero"`
 }
 
 func (s *Server) renderSubnet(n Subnet) subnetJSON {
 	return subnetJSON{
 		reference: reference{n.ID, s.crn(n.Zone, "subnet", n.ID), n.Name}, Status: "available",
 		CIDR: n.CIDR, Total: n.size(), Available: s.freeAddresses(&n), VPC: s.vpcReference(n.VPC), Zone: reference{Name: n.Zone},
+		ACL: reference{ID: s.network.aclOf(n)}, RoutingTable: reference{ID: s.network.tableOf(n)}, PublicGateway: reference{ID: n.PublicGateway},
 	}
 }
 
@@ -81,13 +88,4 @@ func (s *Server) takeAddress(n *Subnet) netip.Addr {
 	}
 	s.addresses[n.ID][address] = true
 	return address
-}
-
-type securityGroupJSON struct {
-	reference
-	VPC reference `json:"vpc"`
-}
-
-func (s *Server) renderSecurityGroup(g SecurityGroup) securityGroupJSON {
-	return securityGroupJSON{reference{g.ID, s.crn(s.account.Region, "security-group", g.ID), g.Name}, s.vpcReference(g.VPC)}
 }
