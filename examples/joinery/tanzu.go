@@ -1,5 +1,42 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"os"
 
-func newTanzuCommand() *cobra.Command { return &cobra.Command{Use: "tanzu", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery/cni/tanzu"
+	"github.com/joinery/joinery/internal/cli"
+)
+
+func newTanzuCommand() *cobra.Command {
+	render := &cobra.Command{
+		Use:   "render [NAME] -f CONFIG",
+		Short: "Check a Tanzu cluster configuration and print its objects, in the order to apply them",
+		Long: "Check a flat Tanzu cluster configuration and print its objects, in the order to apply them.\n" +
+			"Variables in the environment win over the file. Finished objects are checked and put in order.",
+		Example: "  joinery tanzu render -f cluster.yaml | kubectl apply -f -\n" +
+			"  CNI=calico joinery tanzu render my-cluster -f cluster.yaml --tkr v1.27.5---vmware.1-tkg.1",
+		Args: cobra.MaximumNArgs(1),
+	}
+	output, input := cli.AddOutput(render, "yaml"), tanzuAddInput(render, "the cluster configuration")
+	target := render.Flags().String("target", "", "standalone, supervisor or tkc; the default follows from the configuration")
+
+	render.RunE = func(cmd *cobra.Command, args []string) error {
+		files, set, err := input.read(cmd, args)
+		if err != nil {
+			return err
+		}
+		if *target != "" {
+			set["TANZU_TARGET"] = *target
+		}
+		objects, report := tanzu.RenderFiles(files, tanzu.Overrides{Getenv: os.Getenv, Set: set})
+		if err := tanzuUnreadable(report); err != nil {
+			return err
+		}
+		return output.Print(tanzuObjectsOf(objects), report)
+	}
+	cmd := &cobra.Command{Use: "tanzu", Short: "Choose the CNI of a Tanzu cluster"}
+	cmd.AddCommand(render)
+	return cmd
+}

@@ -1,0 +1,132 @@
+package tanzu
+
+import (
+	"cmp"
+	"net/netip"
+
+	"github.com/joinery/joinery/internal/tkg"
+)
+
+const windowsWorkerClass = "tkg-worker-windows"
+
+type clusterSpec struct {
+	ClusterNetwork clusterNetwork `json:"clusterNetwork"`
+	Topology       topology       `json:"topology"`
+}
+
+type clusterNetwork struct {
+	Pods          cidrs  `json:"pods"`
+	Services      cidrs  `json:"services"`
+	ServiceDomain string `json:"serviceDomain"`
+}
+
+type cidrs struct {
+	CIDRBlocks []string `json:"cidrBlocks"`
+}
+
+type topology struct {
+	Class        string `json:"class"`
+	Version      string `json:"version"`
+	ControlPlane struct {
+		Replicas int32 `json:"replicas"`
+	} `json:"controlPlane"`
+	Workers struct {
+		MachineDeployments []machineDeployment `json:"machineDeployments"`
+	} `json:"workers,omitzero"`
+	Variables []variable `json:"variables"`
+}
+
+type machineDeployment struct {
+	Class         string       `json:"class"`
+	Name          string       `json:"name"`
+	Metadata      tkg.Metadata `json:"metadata,omitzero"`
+	Replicas      *int32       `json:"replicas,omitempty"`
+	FailureDomain string       `json:"failureDomain,omitempty"`
+	Variables     struct {
+		Overrides []variable `json:"overrides"`
+	} `json:"variables,omitzero"`
+}
+
+// variable holds a value of the type that the ClusterClass gives its name.
+type variable struct {
+	Name  string `json:"name"`
+	Value any    `json:"value"`
+}
+
+type proxyVariable struct {
+	HTTPProxy  string   `json:"httpProxy"`
+	HTTPSProxy string   `json:"httpsProxy"`
+	NoProxy    []string `json:"noProxy"`
+	SystemWide bool     `json:"systemWide,omitempty"`
+}
+
+func cidrsOf(prefixes []netip.Prefix) (c cidrs) {
+	for _, prefix := range prefixes {
+		c.CIDRBlocks = append(c.CIDRBlocks, prefix.String())
+	}
+	return c
+}
+
+func (c Config) network() clusterNetwork {
+	return clusterNetwork{cidrsOf(c.PodCIDRs), cidrsOf(c.ServiceCIDRs), c.ServiceDomain}
+}
+
+func (c Config) proxyVariable() *proxyVariable {
+	if !c.Proxy.Enabled() {
+		return nil
+	}
+	return &proxyVariable{c.Proxy.HTTP.Reveal(), c.Proxy.HTTPS.Reveal(), c.Proxy.NoProxy.Entries(), c.SystemWideProxy && c.Target == TargetStandalone}
+}
+
+func (c Config) cluster(release tkg.Release) tkg.Object {
+	metadata := c.metadata()
+	t := topology{Class: c.Class, Version: release.Version()}
+	t.ControlPlane.Replicas = c.ControlPlane.Count
+	if c.Target == TargetStandalone {
+		t.Variables = c.standaloneVariables()
+		metadata.Labels = map[string]string{"tkg.tanzu.vmware.com/cluster-name": c.Name}
+		if endpoint := c.VSphere.Endpoint; endpoint != "" {
+			metadata.Annotations = map[string]string{"tkg.tanzu.vmware.com/cluster-controlplane-endpoint": endpoint}
+		}
+	} else {
+		t.Variables = []variable{{"vmClass", c.ControlPlane.VMClass}, {"storageClass", c.ControlPlane.StorageClass}}
+	}
+	if proxy := c.proxyVariable(); proxy != nil {
+		t.Variables = append(t.Variables, variable{"proxy", proxy})
+	}
+	for _, w := range c.Workers {
+		t.Workers.MachineDeployments = append(t.Workers.MachineDeployments, c.machineDeployment(w))
+	}
+	return tkg.Object{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "Cluster", Metadata: metadata, Spec: clusterSpec{c.network(), t}}
+}
+
+func (c Config) machineDeployment(w Workers) machineDeployment {
+	d := machineDeployment{Class: "node-pool", Name: w.Name, Replicas: &w.Count, FailureDomain: w.FailureDomain}
+	annotations := map[string]string{}
+	if w.MaxCount > 0 {
+		// With replicas set, the topology controller would undo the autoscaler's work.
+		d.Replicas, annotations = nil, tkg.AutoscalerBounds(w.MinCount, w.MaxCount)
+	}
+	if c.Target == TargetStandalone {
+		d.Class, d.Variables.Overrides = "tkg-worker", c.standaloneOverrides(w)
+	} else {
+		d.Variables.Overrides = c.supervisorOverrides(w)
+	}
+	if w.Windows {
+		d.Class, annotations["run.tanzu.vmware.com/resolve-os-image"] = windowsWorkerClass, "image-type=ova,os-name=windows"
+	}
+	if len(annotations) > 0 {
+		d.Metadata.Annotations = annotations
+	}
+	return d
+}
+
+func (c Config) supervisorOverrides(w Workers) (overrides []variable) {
+	if cmp.Or(w.VMClass, c.ControlPlane.VMClass) != c.ControlPlane.VMClass {
+		overrides = append(overrides, variable{"vmClass", w.VMClass})
+	}
+	if cmp.Or(w.StorageClass, c.ControlPlane.StorageClass) != c.ControlPlane.StorageClass {
+		overrides = append(overrides, variable{"storageClass", w.StorageClass})
+	}
+	return overrides
+}
