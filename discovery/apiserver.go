@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -8,102 +9,164 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/validation"
-	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
-	"k8s.io/client-go/util/cert"
 )
 
+const endpointsPath = "apiServerEndpoints"
+
 func (r *resolver) apiServer() {
-	var published clientcmdv1.Cluster
-	if clusters := embedded[clientcmdv1.Config](r, clusterInfo, "kubeconfig").Clusters; len(clusters) > 0 {
-		published = clusters[0].Cluster
-	}
-	r.endpoints(published.Server)
-
-	c := &r.cluster
-	r.offer(&c.CABundle, "caBundle", r.configMaps[rootCA]["ca.crt"], configMapSource(rootCA))
-	r.offer(&c.CABundle, "caBundle", string(published.CertificateAuthorityData), configMapSource(clusterInfo))
-	if _, err := cert.ParseCertsPEM([]byte(c.CABundle)); err != nil {
-		r.report.AddError("discovery.ca-unknown", "caBundle", "no CA certificate was found in "+rootCA+" or "+clusterInfo,
-			r.fixFor("provide one of these ConfigMaps", "configmaps"))
-	}
-}
-
-func (r *resolver) endpoints(published string) {
-	c := &r.cluster
-	add := func(endpoint, source string) {
-		if endpoint == "" || slices.Contains(c.APIServerEndpoints, endpoint) {
-			return
-		}
-		if cause := unusable(endpoint); cause != "" {
-			// With another endpoint to use this is harmless; with none, the error below follows.
-			r.report.AddWarning("discovery.endpoint-unusable", "apiServerEndpoints", fmt.Sprintf("%s, from %s, %s", endpoint, source, cause), "")
-			return
-		}
-		if len(c.APIServerEndpoints) == 0 {
-			c.Sources["apiServerEndpoints"] = source
-		}
-		c.APIServerEndpoints = append(c.APIServerEndpoints, endpoint)
-	}
-
-	if override := r.options.APIServerEndpoint; override != "" {
-		if cause := unusable(override); cause != "" {
-			r.report.AddError("discovery.endpoint-unusable", "apiServerEndpoints", override+" "+cause,
-				"give the API server's address inside the VPC, or leave it out to have it discovered")
-			return
-		}
-		add(override, sourceOverride)
+	addresses := r.serverAddresses()
+	if text := strings.TrimSpace(r.options.APIServerEndpoint); text != "" {
+		r.overrideEndpoint(text)
 		return
 	}
-	if shared := r.kubeadm.ControlPlaneEndpoint; shared != "" {
-		if _, _, err := net.SplitHostPort(shared); err != nil {
-			shared = net.JoinHostPort(strings.Trim(shared, "[]"), r.bindPort())
+
+	candidates := slices.Concat([]sourced[string]{r.sharedEndpoint()}, addresses, []sourced[string]{
+		from(r.published.value.current().Server, r.published.source),
+		from(withScheme(r.joinConfig.value.Discovery.BootstrapToken.APIServerEndpoint), r.joinConfig.source),
+		from(r.kubeconfig.value.current().Server, r.kubeconfig.source),
+	})
+	var private, public []sourced[string]
+	seen := map[string]bool{"": true}
+	for _, candidate := range candidates {
+		candidate.value = strings.TrimSuffix(candidate.value, "/")
+		if seen[candidate.value] {
+			continue
 		}
-		add("https://"+shared, configMapSource(kubeadmConfig))
+		seen[candidate.value] = true
+		switch e, flaw := r.checkEndpoint(candidate.value); {
+		case flaw != nil:
+			// With another endpoint to use this is harmless; with none, the error below follows.
+			r.report.AddWarning(flaw.code, cmp.Or(r.positions[candidate.source], endpointsPath),
+				fmt.Sprintf("%s, from %s, is left out: it %s", redact(candidate.value), candidate.source, flaw.cause), flaw.fix)
+		case r.isPublic(e):
+			r.warnPublic(candidate.value)
+			public = append(public, candidate)
+		default:
+			private = append(private, candidate)
+		}
+	}
+	for _, endpoint := range append(private, public...) {
+		r.cluster.APIServerEndpoints = append(r.cluster.APIServerEndpoints, endpoint.value)
+		r.credit(endpointsPath, endpoint.source)
+	}
+	if len(r.cluster.APIServerEndpoints) == 0 {
+		r.report.AddError("discovery.endpoint-unknown", endpointsPath, "no API server address that a node could use was found",
+			r.fixFor(override("APIServerEndpoint", "api-server"), "EndpointSlice default/kubernetes", "endpointslices", kubeadmConfig, clusterInfo))
+	}
+}
+
+func (r *resolver) overrideEndpoint(text string) {
+	c := &r.cluster
+	text = strings.TrimSuffix(text, "/")
+	e, flaw := r.checkEndpoint(text)
+	if flaw != nil {
+		fix := flaw.fix
+		if len(c.APIServerAddresses) > 0 {
+			fix += fmt.Sprintf("; an API server listens at https://%s", c.APIServerAddresses[0])
+		}
+		r.report.AddError(flaw.code, endpointsPath, redact(text)+" "+flaw.cause, fix)
+		return
+	}
+	c.APIServerEndpoints, c.Sources[endpointsPath] = []string{text}, sourceOverride
+	if r.isPublic(e) {
+		r.warnPublic(text)
+	}
+	if i := slices.IndexFunc(c.APIServerAddresses, e.hasAddressOf); i >= 0 && !slices.Contains(c.APIServerAddresses, netip.AddrPortFrom(e.address, e.port)) {
+		r.report.AddWarning("discovery.endpoint-port", endpointsPath,
+			fmt.Sprintf("%s means port %d, and the API server at that address listens on %d", text, e.port, c.APIServerAddresses[i].Port()),
+			fmt.Sprintf("use https://%s, unless a proxy listens on the other port", c.APIServerAddresses[i]))
+	}
+	if !r.certificateTrusted && !r.options.SkipCertificateCheck && r.kubeadm.source != "" && !r.kubeadmWouldName(e) {
+		r.report.AddWarning("discovery.endpoint-not-in-certificate", endpointsPath,
+			e.host+" is not among the names that "+r.kubeadm.source+" gives the API server's certificate, which was not seen itself", fixCertificate)
+	}
+}
+
+func (r *resolver) warnPublic(endpoint string) {
+	r.report.AddWarning("discovery.endpoint-public", endpointsPath, endpoint+" is a public address, which a node reaches only through a gateway or proxy",
+		"prefer the API server's address inside the nodes' network")
+}
+
+// serverAddresses finds where the API servers listen, and returns those places as URLs.
+func (r *resolver) serverAddresses() (urls []sourced[string]) {
+	var found []sourced[netip.AddrPort]
+	add := func(host string, port int32, source string) {
+		address, err := netip.ParseAddrPort(net.JoinHostPort(host, strconv.Itoa(int(port))))
+		if err != nil {
+			r.malformed(source, fmt.Sprintf("%q with port %d is not an IP address and port", host, port))
+			return
+		}
+		found = append(found, from(address, source))
 	}
 	for _, slice := range r.endpointSlices {
+		if len(slice.Ports) == 0 || slice.Ports[0].Port == nil {
+			continue
+		}
 		for _, endpoint := range slice.Endpoints {
-			if ready := endpoint.Conditions.Ready; ready != nil && !*ready {
-				continue
-			}
-			for _, address := range endpoint.Addresses {
-				add("https://"+net.JoinHostPort(address, r.bindPort()), "EndpointSlice default/"+slice.Name)
-			}
-		}
-	}
-	add(published, configMapSource(clusterInfo))
-
-	if len(c.APIServerEndpoints) == 0 {
-		r.report.AddError("discovery.endpoint-unknown", "apiServerEndpoints", "no API server address that a node could use was found",
-			r.fixFor("set the API server endpoint yourself", "endpointslices", "configmaps"))
-	}
-}
-
-// bindPort is the port that the API servers listen on, or else kubeadm's default.
-func (r *resolver) bindPort() string {
-	for _, slice := range r.endpointSlices {
-		for _, port := range slice.Ports {
-			if port.Port != nil {
-				return strconv.Itoa(int(*port.Port))
+			if ready := endpoint.Conditions.Ready; ready == nil || *ready {
+				for _, host := range endpoint.Addresses {
+					add(host, *slice.Ports[0].Port, "EndpointSlice default/"+slice.Name)
+				}
 			}
 		}
 	}
-	return "6443"
+	if len(found) == 0 {
+		for _, subset := range r.endpoints.Subsets {
+			for _, address := range subset.Addresses {
+				if len(subset.Ports) > 0 {
+					add(address.IP, subset.Ports[0].Port, "Endpoints default/kubernetes")
+				}
+			}
+		}
+	}
+	if host := r.initConfig.value.LocalAPIEndpoint.AdvertiseAddress; len(found) == 0 {
+		switch host {
+		case "", "0.0.0.0", "::": // kubeadm picks an address.
+		case "1.2.3.4":
+			r.report.AddWarning("discovery.endpoint-placeholder", r.positions[r.initConfig.source],
+				"advertiseAddress 1.2.3.4 is the placeholder of `kubeadm config print init-defaults`", fixPlaceholder)
+		default:
+			add(host, int32(r.bindPort()), r.initConfig.source)
+		}
+	}
+
+	// Sorted, so that the preferred endpoint does not change with the order of a reply.
+	slices.SortStableFunc(found, func(a, b sourced[netip.AddrPort]) int { return a.value.Compare(b.value) })
+	for _, address := range slices.CompactFunc(found, func(a, b sourced[netip.AddrPort]) bool { return a.value == b.value }) {
+		r.cluster.APIServerAddresses = append(r.cluster.APIServerAddresses, address.value)
+		r.credit("apiServerAddresses", address.source)
+		urls = append(urls, from("https://"+address.value.String(), address.source))
+	}
+	return urls
 }
 
-// unusable says why a new node could not use the endpoint, if that is plain from its text.
-func unusable(endpoint string) string {
-	u, err := url.Parse(endpoint)
-	if err != nil || u.Scheme != "https" {
-		return "is not an https URL"
+// sharedEndpoint is kubeadm's controlPlaneEndpoint, which takes the API server's own port if it has none.
+func (r *resolver) sharedEndpoint() sourced[string] {
+	shared := strings.TrimPrefix(r.kubeadm.value.ControlPlaneEndpoint, "https://")
+	if _, _, err := net.SplitHostPort(shared); err != nil && shared != "" {
+		shared = strings.Trim(shared, "[]")
+		if published, err := url.Parse(r.published.value.current().Server); err == nil && published.Hostname() == shared {
+			return from(published.String(), r.kubeadm.source)
+		}
+		shared = net.JoinHostPort(shared, strconv.Itoa(int(r.bindPort())))
 	}
-	address, err := netip.ParseAddr(u.Hostname())
-	switch {
-	case u.Hostname() == "localhost" || address.IsLoopback() || address.IsUnspecified():
-		return "would be the node itself"
-	case err != nil && len(validation.IsDNS1123Subdomain(strings.ToLower(u.Hostname()))) > 0:
-		return "has no valid host"
+	return from(withScheme(shared), r.kubeadm.source)
+}
+
+func (r *resolver) bindPort() uint16 {
+	if addresses := r.cluster.APIServerAddresses; len(addresses) > 0 {
+		return addresses[0].Port()
 	}
-	return ""
+	if port := r.initConfig.value.LocalAPIEndpoint.BindPort; port != 0 {
+		return port
+	}
+	r.useDefault(endpointsPath, "port 6443", "kubeadm", override("APIServerEndpoint", "api-server"))
+	return 6443
+}
+
+func withScheme(hostPort string) string {
+	if hostPort == "" {
+		return ""
+	}
+	return "https://" + hostPort
 }

@@ -2,14 +2,17 @@ package discovery
 
 import (
 	"context"
+	"fmt"
 	"net/netip"
+	"time"
 
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/joinery/joinery"
 )
 
-// Options override what would be discovered.
+// Options override what would be discovered. An override is checked like a discovered value.
+// Options are only read, so one value can serve concurrent calls.
 type Options struct {
 	// APIServerEndpoint is the URL that nodes use, such as "https://10.0.0.4:6443".
 	APIServerEndpoint string
@@ -17,6 +20,20 @@ type Options struct {
 	DNSIPs []netip.Addr
 	// Domain is the cluster's DNS domain.
 	Domain string
+	// Version is the API server's version, such as "v1.34.3".
+	Version string
+	// CABundle is the certificates that nodes trust, as PEM.
+	CABundle               string
+	PodCIDRs, ServiceCIDRs []netip.Prefix
+	// Runtime's name (with its version) and its cgroup driver are overridden separately.
+	Runtime joinery.Runtime
+	// CNI, if it has a name, is taken whole.
+	CNI joinery.CNI
+
+	// SkipCertificateCheck is for an API server that shows nodes another certificate than it shows the caller.
+	SkipCertificateCheck bool
+	// Now is the clock for the expiry of certificates. The default is time.Now.
+	Now func() time.Time
 }
 
 // Discover reads a live cluster. What is absent or forbidden becomes a finding,
@@ -31,12 +48,29 @@ func Discover(ctx context.Context, kube kubernetes.Interface, options Options) (
 	return cluster, report, nil
 }
 
-// FromManifests is Discover for saved objects, given as the content of YAML or JSON files.
-func FromManifests(files [][]byte, options Options) (joinery.Cluster, joinery.Report, error) {
-	found, warnings, err := readManifests(files)
-	if err != nil {
+// File is the content of a YAML or JSON file, and the name that messages give it.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// FromFiles is Discover for saved objects, kubeadm's configuration files, a kubeconfig and
+// `kubectl version -o json`. The error is for files that cannot be read;
+// [joinery.FindingsOf] gives each problem with its file and line.
+func FromFiles(files []File, options Options) (joinery.Cluster, joinery.Report, error) {
+	found, warnings := readFiles(files)
+	if err := warnings.Err(); err != nil {
 		return joinery.Cluster{}, nil, err
 	}
 	cluster, report := resolve(found, options)
 	return cluster, append(warnings, report...), nil
+}
+
+// FromManifests is FromFiles for content without names. Messages say "file 1", "file 2" and so on.
+func FromManifests(files [][]byte, options Options) (joinery.Cluster, joinery.Report, error) {
+	named := make([]File, len(files))
+	for i, data := range files {
+		named[i] = File{Name: fmt.Sprintf("file %d", i+1), Data: data}
+	}
+	return FromFiles(named, options)
 }

@@ -3,7 +3,9 @@
 // runtime and pod network.
 //
 // [Discover] asks a live cluster, with a number of requests that does not grow
-// with the cluster. [FromManifests] reads a saved `kubectl get -o yaml`. Both
-// say which object each value came from, and report what they could not find
-// rather than assume it.
+// with the cluster. [FromFiles] and [FromManifests] read a saved `kubectl get -o yaml`
+// or kubeadm's configuration files. All say which object each value came from, and
+// report what they could not find rather than assume it. [Save] and [ReadSaved] store the result.
+//
+// No discovered address is ever contacted.
 package discovery

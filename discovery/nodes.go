@@ -1,36 +1,115 @@
 package discovery
 
-import "strings"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
-// nodeSoftware finds what runs on the existing nodes.
-func (r *resolver) nodeSoftware() {
+	corev1 "k8s.io/api/core/v1"
+)
+
+func isControlPlane(node corev1.Node) bool {
+	_, found := node.Labels[controlPlaneRole]
+	return found
+}
+
+// modelNodes are those that a new node should resemble: the Linux workers, or else any Linux node.
+func (r *resolver) modelNodes() []corev1.Node {
+	linux := slices.DeleteFunc(slices.Clone(r.nodes), func(node corev1.Node) bool {
+		info := node.Status.NodeInfo
+		return info.OperatingSystem == "windows" || node.Labels[corev1.LabelOSStable] == "windows" || !strings.Contains(info.ContainerRuntimeVersion, "://")
+	})
+	if workers := slices.DeleteFunc(slices.Clone(linux), isControlPlane); len(workers) > 0 {
+		return workers
+	}
+	return linux
+}
+
+func (r *resolver) runtime() {
 	c := &r.cluster
-	for _, node := range r.nodes {
-		if name, version, ok := strings.Cut(node.Status.NodeInfo.ContainerRuntimeVersion, "://"); ok && c.Runtime.Name == "" {
-			r.offer(&c.Runtime.Name, "runtime", name, "Node "+node.Name)
-			c.Runtime.Version = version
+	if given := r.options.Runtime; given.Name != "" {
+		c.Runtime.Name, c.Runtime.Version, c.Sources["runtime"] = given.Name, given.Version, sourceOverride
+	} else {
+		r.commonRuntime()
+	}
+	for _, config := range []sourced[nodeSettings]{r.joinConfig, r.initConfig} {
+		switch socket := config.value.NodeRegistration.CRISocket; {
+		case strings.Contains(socket, "containerd"):
+			r.offer(&c.Runtime.Name, "runtime", "containerd", config.source)
+		case strings.Contains(socket, "crio"):
+			r.offer(&c.Runtime.Name, "runtime", "cri-o", config.source)
 		}
-		r.offer(&c.NodeProviderID, "nodeProviderID", node.Spec.ProviderID, "Node "+node.Name)
 	}
 	if c.Runtime.Name == "" {
-		r.report.AddWarning("discovery.runtime-unknown", "runtime", "no Node reports its container runtime",
-			r.fixFor("accept containerd for new nodes", "nodes"))
+		r.report.AddWarning("discovery.runtime-unknown", "runtime", "no Linux Node reports its container runtime",
+			r.fixFor(override("Runtime", "runtime"), "a Node", "nodes"))
 	}
-	r.offer(&c.Runtime.CgroupDriver, "runtime.cgroupDriver", r.kubelet.CgroupDriver, configMapSource(kubeletConfig))
 
-	if r.controllerLease != "" {
-		c.CloudControllerManager, c.Sources["cloudControllerManager"] = true, "Lease kube-system/"+r.controllerLease
+	const name = "runtime.cgroupDriver"
+	for _, driver := range []sourced[string]{from(r.options.Runtime.CgroupDriver, sourceOverride), from(r.kubelet.value.CgroupDriver, r.kubelet.source)} {
+		if !slices.Contains([]string{"", "systemd", "cgroupfs"}, driver.value) {
+			r.malformed(driver.source, fmt.Sprintf("cgroup driver %q is neither systemd nor cgroupfs", driver.value))
+			continue
+		}
+		r.offer(&c.Runtime.CgroupDriver, name, driver.value, driver.source)
 	}
-	agents := map[string]string{"calico-node": "calico", "cilium": "cilium", "antrea-agent": "antrea", "kube-flannel-ds": "flannel"}
-	for _, set := range r.daemonSets {
-		source := "DaemonSet " + set.Namespace + "/" + set.Name
-		r.offer(&c.CNI.Name, "cni", agents[set.Name], source)
-		if strings.Contains(set.Name, cloudControllerManager) {
-			c.CloudControllerManager, c.Sources["cloudControllerManager"] = true, source
+	if c.Runtime.CgroupDriver == "" {
+		r.report.AddWarning("discovery.cgroup-driver-unknown", name, "no kubelet configuration names a cgroup driver",
+			r.fixFor(override("Runtime.CgroupDriver", "cgroup-driver"), "ConfigMap "+kubeletConfig, kubeletConfig))
+	}
+}
+
+// commonRuntime takes the runtime and version that most nodes have.
+func (r *resolver) commonRuntime() {
+	c := &r.cluster
+	nodes, byName, byVersion := r.modelNodes(), map[string]int{}, map[string]int{}
+	split := func(node corev1.Node) (name, version, whole string) {
+		whole = node.Status.NodeInfo.ContainerRuntimeVersion
+		name, version, _ = strings.Cut(whole, "://")
+		return name, version, whole
+	}
+	for _, node := range nodes {
+		name, _, whole := split(node)
+		byName[name]++
+		byVersion[whole]++
+	}
+	var best []int
+	for _, node := range nodes {
+		name, version, whole := split(node)
+		if votes := []int{byName[name], byVersion[whole]}; slices.Compare(votes, best) > 0 {
+			best, c.Runtime.Name, c.Runtime.Version, c.Sources["runtime"] = votes, name, version, "Node "+node.Name
 		}
 	}
-	if c.CNI.Name == "" {
-		r.report.AddWarning("discovery.cni-unknown", "cni", "no DaemonSet of Calico, Cilium, Antrea or Flannel was found",
-			r.fixFor("make sure that a pod network reaches new nodes, or they stay NotReady", "daemonsets"))
+	if len(byName) > 1 {
+		r.report.AddWarning("discovery.runtime-mixed", "runtime",
+			"nodes run "+strings.Join(slices.Sorted(maps.Keys(byName)), " and ")+"; the most common is "+c.Runtime.Name, "to choose, "+override("Runtime", "runtime"))
+	}
+}
+
+// cloud finds what identifies the cluster and its nodes to a cloud.
+func (r *resolver) cloud() {
+	c := &r.cluster
+	r.offer(&c.UID, "uid", string(r.systemUID), "Namespace kube-system")
+	if _, refused := r.forbidden["namespaces"]; refused {
+		r.report.AddWarning("discovery.uid-unknown", "uid", "the UID of namespace kube-system, which identifies the cluster, could not be read",
+			r.fixFor("identify the cluster in another way", "", "namespaces"))
+	}
+	for _, node := range append(r.modelNodes(), r.nodes...) {
+		r.offer(&c.NodeProviderID, "nodeProviderID", node.Spec.ProviderID, "Node "+node.Name)
+	}
+
+	const name = "cloudControllerManager"
+	for _, set := range r.daemonSets {
+		if strings.Contains(set.Name, cloudControllerManager) {
+			c.CloudControllerManager, c.Sources[name] = true, daemonSetSource(set)
+		}
+	}
+	if r.controllerLease {
+		c.CloudControllerManager, c.Sources[name] = true, "Lease kube-system/"+cloudControllerManager
+	}
+	if _, refused := r.forbidden["leases"]; refused && !c.CloudControllerManager {
+		r.report.AddWarning("discovery.cloud-controller-unknown", name, "whether a cloud controller manager runs could not be read",
+			r.fixFor("set the field yourself if one does", "", "leases"))
 	}
 }

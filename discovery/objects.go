@@ -1,36 +1,95 @@
 package discovery
 
 import (
+	"crypto/x509"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
 // objects is what was read from a cluster or its dump. Any of it may be missing.
 type objects struct {
-	serverVersion  string
+	live          bool
+	serverVersion sourced[string]
+	// serverChain is the certificate that the API server showed the caller, then its issuers.
+	serverChain []*x509.Certificate
+
 	systemUID      types.UID
 	configMaps     map[string]map[string]string // Data by "namespace/name".
+	rootCASource   string                       // Which namespace's copy stands under rootCA.
 	endpointSlices []discoveryv1.EndpointSlice
-	services       []corev1.Service
+	endpoints      legacyEndpoints
+	apiService     corev1.Service
+	services       []corev1.Service // Those of kube-system.
+	serviceCIDRs   []networkingv1.ServiceCIDR
 	nodes          []corev1.Node
+	staticPods     []corev1.Pod
 	daemonSets     []appsv1.DaemonSet
-	// controllerLease is the name of a cloud controller manager's lease, if one exists.
-	controllerLease string
-	// forbidden has the permissions that were missing, by resource.
-	forbidden map[string][]string
+	calicoPools    []calicoPool
+	felix          felixConfiguration
+	// controllerLease reports whether a cloud controller manager's lease exists.
+	controllerLease bool
+
+	// The content of configuration files. The cluster's own copy wins over each.
+	kubeadm    sourced[kubeadmSettings]
+	kubelet    sourced[kubeletSettings]
+	kubeProxy  sourced[kubeProxySettings]
+	initConfig sourced[nodeSettings]
+	joinConfig sourced[nodeSettings]
+	kubeconfig sourced[kubeconfig]
+
+	// positions has the file and line of a dump's objects, by source.
+	positions map[string]string
+	// forbidden has the permissions that were missing, by ConfigMap key or resource.
+	forbidden map[string]string
 }
 
 func newObjects() *objects {
-	return &objects{configMaps: map[string]map[string]string{}, forbidden: map[string][]string{}}
+	return &objects{
+		rootCASource: configMapSource(rootCA),
+		configMaps:   map[string]map[string]string{}, positions: map[string]string{}, forbidden: map[string]string{},
+	}
+}
+
+// sourced is a value and the object that it came from. Without a source it was not found.
+type sourced[T any] struct {
+	value  T
+	source string
+}
+
+func from[T any](value T, source string) sourced[T] { return sourced[T]{value, source} }
+
+// legacyEndpoints is the v1 Endpoints of default/kubernetes, whose own Go type is deprecated.
+type legacyEndpoints struct {
+	Subsets []struct {
+		Addresses []struct {
+			IP string `json:"ip"`
+		} `json:"addresses"`
+		Ports []struct {
+			Port int32 `json:"port"`
+		} `json:"ports"`
+	} `json:"subsets"`
 }
 
 const (
-	kubeadmConfig = "kube-system/kubeadm-config"
-	kubeletConfig = "kube-system/kubelet-config"
-	rootCA        = "kube-system/kube-root-ca.crt"
-	clusterInfo   = "kube-public/cluster-info"
+	kubeadmConfig   = "kube-system/kubeadm-config"
+	kubeletConfig   = "kube-system/kubelet-config"
+	kubeProxyConfig = "kube-system/kube-proxy"
+	coreDNSConfig   = "kube-system/coredns"
+	rke2DNSConfig   = "kube-system/" + rke2DNS
+	rootCA          = "kube-system/kube-root-ca.crt"
+	clusterInfo     = "kube-public/cluster-info"
 
+	rke2DNS                = "rke2-coredns-rke2-coredns"
 	cloudControllerManager = "cloud-controller-manager"
+	controlPlaneRole       = "node-role.kubernetes.io/control-plane"
 )
+
+func configMapSource(key string) string { return "ConfigMap " + key }
+
+func daemonSetSource(set appsv1.DaemonSet) string {
+	return "DaemonSet " + set.Namespace + "/" + set.Name
+}

@@ -1,10 +1,14 @@
 package discovery
 
 import (
+	"cmp"
+	"maps"
 	"net/netip"
+	"slices"
 	"strings"
+	"time"
 
-	"sigs.k8s.io/yaml"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/joinery/joinery"
 )
@@ -15,56 +19,50 @@ const sourceOverride = "override"
 type resolver struct {
 	*objects
 	options Options
-	kubeadm kubeadmSettings
-	kubelet kubeletSettings
+	// published is the kubeconfig that the cluster offers to joining nodes.
+	published sourced[kubeconfig]
+	// rancherArgs is the command line of a k3s or RKE2 server.
+	rancherArgs sourced[[]string]
+	// cniRanges are the pod ranges in the CNI's own settings.
+	cniRanges []sourced[string]
+	// certificateTrusted reports whether the certificate that the caller saw is one that nodes would accept.
+	certificateTrusted bool
+	// asked has the keys of forbidden that a finding has named.
+	asked map[string]bool
+
 	cluster joinery.Cluster
 	report  joinery.Report
 }
 
-type kubeadmSettings struct {
-	KubernetesVersion    string `json:"kubernetesVersion"`
-	ControlPlaneEndpoint string `json:"controlPlaneEndpoint"`
-	Networking           struct {
-		DNSDomain     string `json:"dnsDomain"`
-		PodSubnet     string `json:"podSubnet"`
-		ServiceSubnet string `json:"serviceSubnet"`
-	} `json:"networking"`
-}
-
-type kubeletSettings struct {
-	CgroupDriver  string       `json:"cgroupDriver"`
-	ClusterDNS    []netip.Addr `json:"clusterDNS"`
-	ClusterDomain string       `json:"clusterDomain"`
-}
-
 func resolve(found *objects, options Options) (joinery.Cluster, joinery.Report) {
-	r := &resolver{objects: found, options: options, cluster: joinery.Cluster{
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	r := &resolver{objects: found, options: options, asked: map[string]bool{}, cluster: joinery.Cluster{
 		// Empty and not nil, so that JSON has arrays.
 		APIServerEndpoints: []string{}, DNSIPs: []netip.Addr{}, PodCIDRs: []netip.Prefix{}, ServiceCIDRs: []netip.Prefix{},
 		Sources: map[string]string{},
 	}}
-	r.kubeadm = embedded[kubeadmSettings](r, kubeadmConfig, "ClusterConfiguration")
-	r.kubelet = embedded[kubeletSettings](r, kubeletConfig, "kubelet")
+	r.kubeadm = embedded(r, kubeadmConfig, "ClusterConfiguration", r.kubeadm)
+	r.kubelet = embedded(r, kubeletConfig, "kubelet", r.kubelet)
+	r.kubeProxy = embedded(r, kubeProxyConfig, "config.conf", r.kubeProxy)
+	r.published = embedded(r, clusterInfo, "kubeconfig", r.published)
+	slices.SortFunc(r.nodes, func(a, b corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 
-	r.identity()
-	r.apiServer()
-	r.dns()
+	// Each step may use what those before it found.
+	r.distribution()
+	r.version()
+	r.trust()
+	r.cni()
 	r.ranges()
-	r.nodeSoftware()
+	r.dnsAddresses()
+	r.domain()
+	r.apiServer()
+	r.runtime()
+	r.cloud()
+	r.otherPermissions()
 	return r.cluster, r.report
 }
-
-// embedded parses the YAML inside a ConfigMap. A missing one gives the zero value.
-func embedded[T any](r *resolver, configMap, key string) T {
-	var value, zero T
-	if err := yaml.Unmarshal([]byte(r.configMaps[configMap][key]), &value); err != nil {
-		r.report.AddWarning("discovery.malformed", configMapSource(configMap), "key "+key+" cannot be read: "+err.Error(), "correct it")
-		return zero
-	}
-	return value
-}
-
-func configMapSource(key string) string { return "ConfigMap " + key }
 
 // offer sets a field that has no value yet, so sources are offered from the most trusted down.
 func (r *resolver) offer(field *string, name, value, source string) {
@@ -73,24 +71,55 @@ func (r *resolver) offer(field *string, name, value, source string) {
 	}
 }
 
-// fixFor names the permissions that were missing for the resources, or else gives the other way out.
-func (r *resolver) fixFor(otherwise string, resources ...string) string {
+// credit adds to the sources of a value that has several parts.
+func (r *resolver) credit(name, source string) {
+	sources := r.cluster.Sources
+	if sources[name] == "" {
+		sources[name] = source
+	} else if !slices.Contains(strings.Split(sources[name], ", "), source) {
+		sources[name] += ", " + source
+	}
+}
+
+// malformed reports a value that cannot be used. Another source may do, unless the caller chose this one.
+func (r *resolver) malformed(source, message string) {
+	if source == sourceOverride {
+		r.report.AddError("discovery.override-invalid", "options", message, "correct the override, or leave it out to have the value discovered")
+		return
+	}
+	r.report.AddWarning("discovery.malformed", cmp.Or(r.positions[source], source), message+", in "+source, "correct it; the value is ignored")
+}
+
+// fixFor says how to supply a value: by the permissions that were missing under the keys,
+// by adding the named objects to a dump, or else in the other way.
+func (r *resolver) fixFor(otherwise, dump string, keys ...string) string {
+	if !r.live {
+		return "add " + dump + " to the files, or " + otherwise
+	}
 	var missing []string
-	for _, resource := range resources {
-		missing = append(missing, r.forbidden[resource]...)
+	for _, key := range keys {
+		if permission, found := r.forbidden[key]; found {
+			missing, r.asked[key] = append(missing, permission), true
+		}
 	}
 	if len(missing) == 0 {
 		return otherwise
 	}
-	return "grant " + strings.Join(missing, " and ") + ", or " + otherwise
+	return "grant " + strings.Join(missing, " or ") + ", or " + otherwise
 }
 
-func (r *resolver) identity() {
-	c := &r.cluster
-	r.offer(&c.UID, "uid", string(r.systemUID), "Namespace kube-system")
-	r.offer(&c.Version, "version", r.serverVersion, "API server /version")
-	r.offer(&c.Version, "version", r.kubeadm.KubernetesVersion, configMapSource(kubeadmConfig))
-	if c.Version == "" {
-		r.report.AddError("discovery.version-unknown", "version", "the cluster's version was not found", "add the output of `kubectl version -o json`")
+func override(field, flag string) string { return "set Options." + field + " (--" + flag + ")" }
+
+// otherPermissions mentions the refused reads that left no value unknown.
+func (r *resolver) otherPermissions() {
+	var missing []string
+	for _, key := range slices.Sorted(maps.Keys(r.forbidden)) {
+		if !r.asked[key] {
+			missing = append(missing, r.forbidden[key])
+		}
+	}
+	if len(missing) > 0 {
+		r.report.AddInfo("discovery.permission-missing", "", "some optional sources could not be read",
+			"to have them considered, grant "+strings.Join(missing, "; "))
 	}
 }

@@ -3,16 +3,20 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/internal/manifest"
 )
 
 func newDiscoverCommand() *cobra.Command {
@@ -22,46 +26,80 @@ func newDiscoverCommand() *cobra.Command {
 		Example: "  joinery discover\n  joinery discover -f dump.yaml -o json > cluster.json",
 		Args:    cobra.NoArgs,
 	}
-	output, files := cli.AddOutput(cmd), cli.AddFiles(cmd, "saved kubectl output, in place of a live cluster")
+	output, files := cli.AddOutput(cmd), cli.AddFiles(cmd, "saved kubectl output or kubeadm's configuration, in place of a live cluster")
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	var options discovery.Options
+	var kubeContext string
 	cmd.Flags().StringVar(&rules.ExplicitPath, "kubeconfig", "", "kubeconfig `file`; the default is kubectl's")
-	cmd.Flags().StringVar(&options.APIServerEndpoint, "api-server", "", "the `URL` that nodes use, in place of the discovered one")
+	cmd.Flags().StringVar(&kubeContext, "context", "", "the kubeconfig's context to use, by `name`")
 	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "filename")
+	cmd.MarkFlagsMutuallyExclusive("context", "filename")
+	overrides := addDiscoverOverrides(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		docs, warnings, err := files.Read()
+		options, err := overrides.options(cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
 		var cluster joinery.Cluster
 		var report joinery.Report
 		if len(files.Paths) > 0 {
-			var objects [][]byte
-			for _, doc := range docs {
-				objects = append(objects, doc.JSON())
+			var dumps []discovery.File
+			if dumps, err = discoverReadFiles(files.Paths, cmd.InOrStdin()); err == nil {
+				cluster, report, err = discovery.FromFiles(dumps, options)
 			}
-			cluster, report, err = discovery.FromManifests(objects, options)
 		} else {
 			var kube kubernetes.Interface
-			if kube, err = connect(rules); err == nil {
+			if kube, err = discoverConnect(rules, kubeContext); err == nil {
 				cluster, report, err = discovery.Discover(cmd.Context(), kube, options)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		return output.Print(discovered{discovery.Save(cluster)}, append(warnings, report...))
+		return output.Print(discovered{discovery.Save(cluster)}, report)
 	}
 	return cmd
 }
 
-func connect(rules *clientcmd.ClientConfigLoadingRules) (kubernetes.Interface, error) {
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
-	if err != nil {
+// discoverReadFiles returns the files as they are, so that messages have their real names and lines.
+// Whatever is not in a directory is read only once, since it may be a pipe.
+func discoverReadFiles(paths []string, stdin io.Reader) ([]discovery.File, error) {
+	var files []discovery.File
+	var report joinery.Report
+	for _, path := range paths {
+		names := []string{path}
+		if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
+			docs, findings := manifest.Read(names, nil)
+			if findings.HasErrors() {
+				report = append(report, findings...)
+			}
+			names = nil
+			for _, doc := range docs {
+				names = append(names, doc.File)
+			}
+		}
+		for _, name := range slices.Compact(names) {
+			data, err := manifest.ReadText(name, stdin)
+			if name == "-" {
+				name = "<stdin>"
+			}
+			files, report = append(files, discovery.File{Name: name, Data: data}), append(report, joinery.FindingsOf(err)...)
+		}
+	}
+	return files, cli.Unreadable(report)
+}
+
+func discoverConnect(rules *clientcmd.ClientConfigLoadingRules, kubeContext string) (kubernetes.Interface, error) {
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: kubeContext}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, joinery.Finding{
+			Severity: joinery.SeverityError, Code: "input.usage", Message: "no kubeconfig names a cluster",
+			Fix: "give one with --kubeconfig or KUBECONFIG, or give a dump with -f",
+		}
+	} else if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	config.Timeout, config.QPS = 30*time.Second, 50
+	config.Timeout, config.QPS, config.Burst, config.WarningHandler = 30*time.Second, 50, 50, rest.NoWarnings{}
 	return kubernetes.NewForConfig(config)
 }
 
@@ -70,21 +108,33 @@ type discovered struct{ discovery.Saved }
 func (d discovered) WriteText(w io.Writer, _ string) error {
 	c := d.Cluster
 	rows := [][]string{{"FACT", "VALUE", "FROM"}}
-	for _, fact := range [][2]string{
-		{"version", c.Version},
-		{"apiServerEndpoints", words(c.APIServerEndpoints)},
-		{"caBundle", fmt.Sprintf("%d certificate(s)", strings.Count(c.CABundle, "BEGIN CERTIFICATE"))},
-		{"dnsIPs", words(c.DNSIPs)},
-		{"domain", c.Domain},
-		{"podCIDRs", words(c.PodCIDRs)},
-		{"serviceCIDRs", words(c.ServiceCIDRs)},
-		{"runtime", c.Runtime.Name + " " + c.Runtime.Version},
-		{"cni", c.CNI.Name + " " + c.CNI.Mode},
+	for _, fact := range []struct {
+		name, value string
+		optional    bool
+	}{
+		{"version", c.Version, false},
+		{"distribution", c.Distribution, true},
+		{"apiServerEndpoints", words(c.APIServerEndpoints), false},
+		{"apiServerAddresses", words(c.APIServerAddresses), true},
+		{"caBundle", fmt.Sprintf("%d certificate(s)", len(c.CACertHashes)), false},
+		{"dnsIPs", words(c.DNSIPs), false},
+		{"nodeLocalDNS", "yes", true},
+		{"domain", c.Domain, false},
+		{"searchDomains", words(c.SearchDomains), true},
+		{"podCIDRs", words(c.PodCIDRs), false},
+		{"serviceCIDRs", words(c.ServiceCIDRs), false},
+		{"runtime", c.Runtime.Name + " " + c.Runtime.Version, false},
+		{"runtime.cgroupDriver", c.Runtime.CgroupDriver, false},
+		{"cni", c.CNI.Name, false},
+		{"cni.mode", c.CNI.Mode, true},
+		{"cni.encryption", c.CNI.Encryption, true},
+		{"cni.typha", "yes", true},
+		{"cloudControllerManager", "yes", true},
 	} {
-		if source, found := d.Sources[fact[0]]; found {
-			rows = append(rows, []string{fact[0], fact[1], source})
-		} else {
-			rows = append(rows, []string{fact[0], "unknown", "-"})
+		if source, found := d.Sources[fact.name]; found {
+			rows = append(rows, []string{fact.name, fact.value, source})
+		} else if !fact.optional {
+			rows = append(rows, []string{fact.name, "unknown", "-"})
 		}
 	}
 	return cli.Table(w, rows)

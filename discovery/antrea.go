@@ -1,0 +1,27 @@
+package discovery
+
+import "strings"
+
+type antreaSettings struct {
+	TrafficEncapMode      string `json:"trafficEncapMode"`
+	TunnelType            string `json:"tunnelType"`
+	TunnelPort            uint16 `json:"tunnelPort"`
+	TrafficEncryptionMode string `json:"trafficEncryptionMode"`
+}
+
+func (r *resolver) antrea(a agent) {
+	config := embedded(r, a.configMap, "antrea-agent.conf", sourced[antreaSettings]{})
+	if config.source == "" {
+		return
+	}
+	settings := config.value
+	switch strings.ToLower(settings.TrafficEncapMode) {
+	case "noencap", "networkpolicyonly":
+		r.offerMode(modeNative, config.source)
+	default: // Hybrid tunnels too, between subnets.
+		r.offerMode(strings.ToLower(settings.TunnelType), config.source)
+		r.offerMode("geneve", config.source+" (Antrea's default)")
+		r.setTunnelPort(settings.TunnelPort, config.source)
+	}
+	r.offerEncryption(strings.ToLower(settings.TrafficEncryptionMode), config.source)
+}

@@ -1,0 +1,128 @@
+package discovery
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	calico = "calico"
+
+	modeNative = "native"
+	modeVXLAN  = "vxlan"
+	wireGuard  = "wireguard"
+	ipsec      = "ipsec"
+)
+
+// knownCNI is how one way of installing a CNI is recognised and read.
+type knownCNI struct {
+	name       string
+	daemonSets []string
+	// configMap is the start of its settings' name, to which some releases add a hash.
+	configMap string
+	// read sets the mode and the other details, as far as they can be found.
+	read func(*resolver, agent)
+}
+
+func knownCNIs() []knownCNI {
+	return []knownCNI{
+		{"cilium", []string{"cilium"}, "cilium-config", (*resolver).cilium},
+		{"antrea", []string{"antrea-agent"}, "antrea-config", (*resolver).antrea},
+		{"canal", []string{"canal"}, "canal-config", (*resolver).flannel},
+		{"canal", []string{"rke2-canal"}, "rke2-canal-config", (*resolver).flannel},
+		{calico, []string{"calico-node"}, "calico-config", (*resolver).calico},
+		{"flannel", []string{"kube-flannel-ds", "kube-flannel-ds-amd64", "kube-flannel"}, "kube-flannel-cfg", (*resolver).flannel},
+	}
+}
+
+func isCNIConfigMap(name string) bool {
+	return slices.ContainsFunc(knownCNIs(), func(known knownCNI) bool { return strings.HasPrefix(name, known.configMap) })
+}
+
+// agent is a CNI's DaemonSet in a cluster.
+type agent struct {
+	name      string
+	set       appsv1.DaemonSet
+	configMap string // As "namespace/name".
+	read      func(*resolver, agent)
+}
+
+// findAgents looks in every namespace, and puts the agent that runs on most nodes first.
+func findAgents(sets []appsv1.DaemonSet) (agents []agent) {
+	for _, known := range knownCNIs() {
+		for _, set := range sets {
+			if !slices.Contains(known.daemonSets, set.Name) {
+				continue
+			}
+			name := known.configMap
+			for _, volume := range set.Spec.Template.Spec.Volumes {
+				if volume.ConfigMap != nil && strings.HasPrefix(volume.ConfigMap.Name, known.configMap) {
+					name = volume.ConfigMap.Name
+				}
+			}
+			agents = append(agents, agent{known.name, set, cmp.Or(set.Namespace, metav1.NamespaceSystem) + "/" + name, known.read})
+		}
+	}
+	slices.SortStableFunc(agents, func(a, b agent) int {
+		return cmp.Compare(b.set.Status.DesiredNumberScheduled, a.set.Status.DesiredNumberScheduled)
+	})
+	return agents
+}
+
+func (r *resolver) cni() {
+	c := &r.cluster
+	agents := findAgents(r.daemonSets)
+	var primary agent
+	if len(agents) > 0 {
+		primary = agents[0]
+		c.CNI.Name, c.Sources["cni"] = primary.name, daemonSetSource(primary.set)
+		primary.read(r, primary)
+	} else if c.Distribution == k3s {
+		r.embeddedFlannel()
+	}
+
+	fix := override("CNI", "cni")
+	switch other := slices.IndexFunc(agents, func(a agent) bool { return a.name != primary.name }); {
+	case r.options.CNI.Name != "":
+		maps.DeleteFunc(c.Sources, func(name, _ string) bool { return strings.HasPrefix(name, "cni.") })
+		c.CNI, c.Sources["cni"] = r.options.CNI, sourceOverride
+		if c.CNI.Mode != "" {
+			c.Sources["cni.mode"] = sourceOverride
+		}
+	case c.CNI.Name == "":
+		r.report.AddWarning("discovery.cni-unknown", "cni", "no DaemonSet of Calico, Cilium, Antrea, Flannel or Canal was found; a node stays NotReady until a CNI reaches it",
+			r.fixFor(fix, "the DaemonSets of all namespaces", "daemonsets"))
+	case other >= 0:
+		r.report.AddWarning("discovery.cni-several", "cni", c.Sources["cni"]+" is taken for the pod network, and there is also "+daemonSetSource(agents[other].set),
+			"if that is wrong, "+fix)
+	}
+	if c.CNI.Name != "" && c.CNI.Mode == "" && r.options.CNI.Name == "" {
+		dump := "ConfigMap " + cmp.Or(primary.configMap, "kube-flannel-cfg")
+		if primary.name == calico {
+			dump = "Calico's IPPools"
+		}
+		r.report.AddWarning("discovery.cni-mode-unknown", "cni.mode", "how "+c.CNI.Name+" carries traffic between nodes was not found",
+			r.fixFor(fix, dump, "ippools", primary.configMap))
+	}
+}
+
+func (r *resolver) offerMode(mode, source string) {
+	r.offer(&r.cluster.CNI.Mode, "cni.mode", mode, source)
+}
+
+func (r *resolver) offerEncryption(kind, source string) {
+	if kind == wireGuard || kind == ipsec {
+		r.offer(&r.cluster.CNI.Encryption, "cni.encryption", kind, source)
+	}
+}
+
+func (r *resolver) setTunnelPort(port uint16, source string) {
+	if port != 0 {
+		r.cluster.CNI.TunnelPort, r.cluster.Sources["cni.tunnelPort"] = port, source
+	}
+}

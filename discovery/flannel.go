@@ -1,0 +1,55 @@
+package discovery
+
+import (
+	"cmp"
+	"strings"
+)
+
+type flannelSettings struct {
+	Network     string `json:"Network"`
+	IPv6Network string `json:"IPv6Network"`
+	Backend     struct {
+		Type string `json:"Type"`
+		Port uint16 `json:"Port"`
+	} `json:"Backend"`
+}
+
+func (r *resolver) flannel(a agent) {
+	config := embedded(r, a.configMap, "net-conf.json", sourced[flannelSettings]{})
+	r.cniRanges = append(r.cniRanges, from(config.value.Network+","+config.value.IPv6Network, config.source))
+	r.setTunnelPort(config.value.Backend.Port, config.source)
+	r.offerFlannelBackend(config.value.Backend.Type, config.source)
+	noted := r.notedFlannelBackend()
+	r.offerFlannelBackend(noted.value, noted.source)
+}
+
+// embeddedFlannel finds the Flannel inside k3s, which has no DaemonSet.
+func (r *resolver) embeddedFlannel() {
+	// The flag goes first, since nodes keep their annotation after Flannel is turned off.
+	backend := r.rancherFlag("flannel-backend")
+	if backend.value == "" {
+		backend = r.notedFlannelBackend()
+	}
+	if source := cmp.Or(backend.source, r.rancherArgs.source); source != "" && backend.value != "none" {
+		r.offer(&r.cluster.CNI.Name, "cni", "flannel", source)
+		r.offerFlannelBackend(backend.value, source)
+		r.offerMode(modeVXLAN, source+" (k3s's default)")
+	}
+}
+
+func (r *resolver) notedFlannelBackend() sourced[string] {
+	for _, node := range r.nodes {
+		if backend := node.Annotations["flannel.alpha.coreos.com/backend-type"]; backend != "" {
+			return from(backend, "Node "+node.Name)
+		}
+	}
+	return sourced[string]{}
+}
+
+func (r *resolver) offerFlannelBackend(backend, source string) {
+	if backend = strings.TrimSuffix(strings.ToLower(backend), "-native"); backend == "host-gw" {
+		backend = modeNative
+	}
+	r.offerMode(backend, source)
+	r.offerEncryption(r.cluster.CNI.Mode, source)
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery/discovery"
+	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/internal/suggest"
+)
+
+// discoverOverrides are the flags that stand in for discovered values.
+type discoverOverrides struct {
+	plain                          discovery.Options
+	caFile, runtime, cni           string
+	dnsIPs, podCIDRs, serviceCIDRs []string
+}
+
+func addDiscoverOverrides(cmd *cobra.Command) *discoverOverrides {
+	o, flags := &discoverOverrides{}, cmd.Flags()
+	flags.StringVar(&o.plain.APIServerEndpoint, "api-server", "", "override: the `URL` that nodes use")
+	flags.StringVar(&o.plain.Version, "kubernetes-version", "", "override: the API server's `version`, such as v1.34.3")
+	flags.StringVar(&o.caFile, "ca-file", "", "override: a PEM `file` of the certificates that nodes trust")
+	flags.StringSliceVar(&o.dnsIPs, "dns-ip", nil, "override: the `addresses` of cluster DNS")
+	flags.StringVar(&o.plain.Domain, "domain", "", "override: the cluster's DNS `domain`")
+	flags.StringSliceVar(&o.podCIDRs, "pod-cidr", nil, "override: the pod `ranges`")
+	flags.StringSliceVar(&o.serviceCIDRs, "service-cidr", nil, "override: the service `ranges`")
+	flags.StringVar(&o.runtime, "runtime", "", "override: the container `runtime`, such as cri-o or containerd://2.1.4")
+	flags.StringVar(&o.plain.Runtime.CgroupDriver, "cgroup-driver", "", "override: the cgroup `driver`, systemd or cgroupfs")
+	flags.StringVar(&o.cni, "cni", "", "override: the CNI as `NAME[-MODE]`, such as calico-vxlan")
+	flags.BoolVar(&o.plain.SkipCertificateCheck, "skip-certificate-check", false, "do not hold endpoints against the API server's certificate")
+	return o
+}
+
+func (o *discoverOverrides) options(stdin io.Reader) (discovery.Options, error) {
+	options := o.plain
+	options.Runtime.Name, options.Runtime.Version, _ = strings.Cut(o.runtime, "://")
+	options.CNI.Name, options.CNI.Mode, _ = strings.Cut(o.cni, "-")
+
+	var dnsErr, podErr, serviceErr error
+	options.DNSIPs, dnsErr = discoverParseAll("dns-ip", o.dnsIPs, netip.ParseAddr, "an IP address")
+	options.PodCIDRs, podErr = discoverParseAll("pod-cidr", o.podCIDRs, netip.ParsePrefix, "a range such as 10.244.0.0/16")
+	options.ServiceCIDRs, serviceErr = discoverParseAll("service-cidr", o.serviceCIDRs, netip.ParsePrefix, "a range such as 10.96.0.0/12")
+	err := errors.Join(dnsErr, podErr, serviceErr,
+		discoverOneOf("runtime", options.Runtime.Name, "containerd", "cri-o"),
+		discoverOneOf("cni", options.CNI.Name, "calico", "cilium", "antrea", "flannel", "canal"),
+		discoverOneOf("cni", options.CNI.Mode, "vxlan", "ipip", "geneve", "bgp", "native", "gre", "stt", "udp", "wireguard", "ipsec"))
+	if err != nil || o.caFile == "" {
+		return options, err
+	}
+	pem, err := manifest.ReadText(o.caFile, stdin)
+	if err == nil && len(pem) == 0 {
+		err = fmt.Errorf("--ca-file: %s is empty", o.caFile)
+	}
+	options.CABundle = string(pem)
+	return options, err
+}
+
+func discoverParseAll[T any](flag string, texts []string, parse func(string) (T, error), want string) ([]T, error) {
+	var values []T
+	for _, text := range texts {
+		value, err := parse(strings.TrimSpace(text))
+		if err != nil {
+			return nil, fmt.Errorf("--%s: %q is not %s", flag, text, want)
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+func discoverOneOf(flag, got string, valid ...string) error {
+	if got == "" || slices.Contains(valid, got) {
+		return nil
+	}
+	return fmt.Errorf("--%s: %q is not known; %s", flag, got, suggest.Fix(got, valid))
+}
