@@ -1,0 +1,149 @@
+package bootstrap
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/winnode"
+	"github.com/joinery/joinery/proxy"
+)
+
+const (
+	windowsDir        = "C:/k/joinery/"
+	windowsCAPath     = "C:" + caPath // Without a drive, the kubelet would take it for a relative path.
+	windowsConfigPath = "C:/var/lib/kubelet/config.yaml"
+	maxComputerName   = 15
+)
+
+var (
+	//go:embed files/join.ps1
+	windowsJoinScript string
+
+	notPowerShell = regexp.MustCompile(`(?i)\A\s*(#!|#cloud-config|## template:|MIME-Version:|Content-Type:|rem\s+cmd\s|<(powershell|script)>)`)
+)
+
+// RenderWindows is Render for a Windows Server node: one PowerShell script for cloudbase-init.
+// The image must have the containerd service and kubelet.exe. The node gets the taint
+// os=windows:NoSchedule unless it has one with that key. UserData and PostJoinScript are PowerShell.
+func RenderWindows(c Config) (string, joinery.Report) {
+	if c.Mode != ModeMerge {
+		return Render(c) // The user's text is all there is, so the OS makes no difference.
+	}
+	report := append(c.check(), c.checkWindows()...)
+	if report.HasErrors() {
+		return "", report
+	}
+	labels, findings := kubeletLabels(c.Labels)
+	flags, flagFindings := windowsKubeletFlags(c, labels)
+	files, fileFindings := windowsFiles(c)
+	report = slices.Concat(report, findings, flagFindings, fileFindings)
+
+	var script strings.Builder
+	fmt.Fprintf(&script, "#ps1_sysnative\n$nodeName = %s\n$kubeletArguments = %s\n$files = [ordered]@{\n",
+		winnode.Quote(c.NodeName), winnode.Quote(strings.Join(flags, " ")))
+	for _, f := range files {
+		fmt.Fprintf(&script, "%s = %s\n", winnode.Quote(f.Path), winnode.Quote(f.Content))
+	}
+	script.WriteString("}\n" + windowsJoinScript)
+	if limit := cmp.Or(c.MaxBytes, defaultMaxBytes); script.Len() > limit {
+		report.AddError("bootstrap.too-large", "userData", fmt.Sprintf("the user data is %d bytes and the limit is %d", script.Len(), limit),
+			"move large files into the image, or download them")
+	}
+	if report.HasErrors() {
+		return "", report
+	}
+	return script.String(), report
+}
+
+func (c Config) checkWindows() (report joinery.Report) {
+	if c.ProviderIDPrefix != "" {
+		report.AddError("bootstrap.windows-unsupported", "providerIDPrefix", "a Windows node does not read its instance's ID",
+			"leave it empty, and let a cloud controller manager set the provider ID")
+	}
+	if c.SandboxImage != "" || c.Mirrors.Kubernetes != "" || c.Mirrors.Packages != "" || len(c.Mirrors.Registries) > 0 {
+		report.AddWarning("bootstrap.windows-unsupported", "mirrors", "mirrors and the sandbox image are ignored, as a Windows node keeps its image's containerd settings",
+			"set them in the image")
+	}
+	if os, isSet := c.Labels[corev1.LabelOSStable]; isSet && os != "windows" {
+		report.AddError("bootstrap.invalid", "labels", fmt.Sprintf("%s is %q on a Windows node", corev1.LabelOSStable, os), "remove the label")
+	}
+	if len(c.NodeName) > maxComputerName {
+		report.AddWarning("bootstrap.windows-name", "nodeName", "is longer than the 15 characters of a Windows computer name, so the two will differ",
+			"shorten it, or see that the CNI's agent reads NODE_NAME")
+	}
+	for _, script := range [][2]string{{"userData", c.UserData}, {"postJoinScript", c.PostJoinScript}} {
+		if notPowerShell.MatchString(cleanText(script[1])) {
+			report.AddError("bootstrap.user-data", script[0], "is not plain PowerShell, which is all that a Windows node takes", "give the script alone")
+		}
+	}
+	return report
+}
+
+func windowsKubeletFlags(c Config, labels []string) ([]string, joinery.Report) {
+	flags, report := kubeletFlags(c, labels)
+	flags = slices.DeleteFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--container-runtime-endpoint=unix:") })
+	return append([]string{
+		"--windows-service", "--container-runtime-endpoint=" + winnode.CRIPipe, "--config=" + windowsConfigPath,
+		"--bootstrap-kubeconfig=" + windowsDir + "bootstrap.conf", "--kubeconfig=C:/etc/kubernetes/kubelet.conf", "--cert-dir=C:/var/lib/kubelet/pki",
+		// Windows has no cgroups and no resolv.conf. These are flags because the typed configuration cannot hold an empty list.
+		"--cgroups-per-qos=false", "--enforce-node-allocatable=", "--resolv-conf=",
+	}, flags...), report
+}
+
+func windowsKubeletFiles(c Config) ([]file, error) {
+	if taint := winnode.Taint(); !slices.ContainsFunc(c.Taints, func(t corev1.Taint) bool { return t.Key == taint.Key }) {
+		c.Taints = append([]corev1.Taint{taint}, c.Taints...)
+	}
+	config := kubeletConfiguration(c)
+	config.CgroupDriver, config.Authentication.X509.ClientCAFile = "", windowsCAPath
+	maps.DeleteFunc(config.EvictionHard, func(signal, _ string) bool { return strings.HasSuffix(signal, ".inodesFree") })
+	configText, configErr := marshalSparse(config)
+	kubeconfig, kubeconfigErr := bootstrapKubeconfig(c)
+	return []file{
+		{Path: windowsCAPath, Content: strings.Join(certificatesOf(c.Cluster.CABundle), "")},
+		{Path: windowsDir + "bootstrap.conf", Content: strings.Replace(string(kubeconfig), caPath, windowsCAPath, 1)},
+		{Path: windowsConfigPath, Content: string(configText)},
+	}, errors.Join(configErr, kubeconfigErr)
+}
+
+// windowsFiles returns what join.ps1 writes. It runs those of the scripts that are there.
+func windowsFiles(c Config) ([]file, joinery.Report) {
+	settings, report := c.Proxy.Complete(proxy.Facts{Cluster: c.Cluster})
+	proxyScript, findings := settings.WindowsScript()
+	report = append(report, findings...)
+	files, err := windowsKubeletFiles(c)
+	if err != nil {
+		report.AddError("bootstrap.invalid", "", err.Error(), "")
+	}
+	addScript := func(name, script string) {
+		if strings.ContainsFunc(script, func(r rune) bool { return r > '~' }) {
+			script = "\ufeff" + script // Or Windows PowerShell would read it in the machine's code page.
+		}
+		if script != "" {
+			files = append(files, file{Path: windowsDir + name + ".ps1", Content: script})
+		}
+	}
+	addScript("block-updates", winnode.BlockUpdates())
+	if proxyScript != "" {
+		addScript("proxy", proxyScript)
+		addScript("service-proxy", winnode.ServiceProxy())
+	}
+	if c.Cluster.CNI.Name == "antrea" {
+		addScript("antrea-cleanup", winnode.AntreaCleanup())
+	}
+	addScript("user", cleanText(c.UserData))
+	addScript("post-join", cleanText(c.PostJoinScript))
+	for i, certificate := range certificatesOf(c.ExtraCAs) {
+		files = append(files, file{Path: fmt.Sprintf("%sextra-ca-%d.crt", windowsDir, i), Content: certificate})
+	}
+	return files, report
+}
