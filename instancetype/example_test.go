@@ -1,6 +1,7 @@
 package instancetype_test
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/joinery/joinery"
@@ -23,4 +24,35 @@ func ExampleCatalog_Select() {
 	// Output:
 	// cx2-4x8 0.18
 	// bx2-4x16 0.20
+}
+
+func ExampleCatalog_CheapestFleet() {
+	catalog := instancetype.NewCatalog([]instancetype.Type{
+		{Name: "cx2-8x16", CPU: 8, MemoryGiB: 16},
+		{Name: "mx2-4x32", CPU: 4, MemoryGiB: 32},
+	})
+	prices, _ := instancetype.ReadPrices("prices.csv", []byte("profile,region,usd_per_hour\ncx2-8x16,eu-de,0.36\nmx2-4x32,eu-de,0.26\n"))
+
+	fleet, _ := catalog.WithQuotes(prices["eu-de"]).CheapestFleet(context.Background(),
+		instancetype.Requirements{}, instancetype.Demand{CPU: 100, MemoryGiB: 400})
+	for _, item := range fleet.Items {
+		fmt.Println(item.Count, item.Name)
+	}
+	fmt.Println(fleet.HourlyPrice)
+	// Output:
+	// 8 cx2-8x16
+	// 9 mx2-4x32
+	// 5.22
+}
+
+func ExampleObserved() {
+	machine := instancetype.Type{Name: "bx2-2x8", CPU: 2, MemoryGiB: 8}
+	overhead := instancetype.Overhead{Observed: &instancetype.Observed{}}
+	fmt.Println(overhead.Allocatable(machine).MemoryBytes>>20, "MiB")
+
+	overhead.Observed.Record(machine, joinery.Resources{MemoryBytes: 7900 << 20}) // From a Node's status.capacity.
+	fmt.Println(overhead.Allocatable(machine).MemoryBytes>>20, "MiB")
+	// Output:
+	// 6012 MiB
+	// 6335 MiB
 }

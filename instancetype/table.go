@@ -71,6 +71,16 @@ func BuiltIn() *Table {
 	return &table
 }
 
+// Regions returns, sorted, the regions that the table has figures for.
+func (t *Table) Regions() []string {
+	names := map[string]bool{}
+	for _, r := range t.regions {
+		names[r.Name], names[r.Of] = true, true
+	}
+	delete(names, "*")
+	return slices.Sorted(maps.Keys(names))
+}
+
 // Catalog returns all the table's profiles, with its estimates for the region.
 func (t *Table) Catalog(region string) *Catalog {
 	return t.Estimate(NewCatalog(slices.Collect(maps.Values(t.profiles))), region)
@@ -87,7 +97,7 @@ func (t *Table) Estimate(c *Catalog, region string) *Catalog {
 	types := c.Types()
 	for i := range types {
 		price, found := t.prices[[2]string{region, types[i].Name}]
-		if !found {
+		if !found && scale.Of != region {
 			price, found = t.prices[[2]string{scale.Of, types[i].Name}]
 			price.OnDemand, price.Spot = percentOf(price.OnDemand, scale.Percent), percentOf(price.Spot, scale.Percent)
 		}

@@ -2,6 +2,10 @@
 //
 // A [Placer] counts the nodes that exist and the launches in flight, so that
 // concurrent callers neither herd into one zone nor overdraw a subnet whose
-// count at the cloud lags behind. It holds nothing that cannot be rebuilt:
-// after a restart, call [Placer.SetSubnets] and [Placer.Add] again.
+// count at the cloud lags behind. A [Request] names a [Strategy] and filters;
+// the [Slot] that it gets says why, and so does a [Refusal]. A zone that keeps
+// failing ([Placer.RecordFailure]) is avoided for a while.
+//
+// A Placer holds nothing that cannot be rebuilt: after a restart, call
+// [Placer.SetSubnets], then [Placer.Add] and [Placer.Restore].
 package placement

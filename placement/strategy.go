@@ -45,20 +45,21 @@ type preference struct {
 // preferences returns nil for a strategy that does not exist.
 func (s Strategy) preferences() []preference {
 	var (
-		working   = preference{func(a, b *zone) int { return cmp.Compare(one(a.avoided), one(b.avoided)) }, "is not being avoided"}
-		emptiest  = preference{func(a, b *zone) int { return cmp.Compare(a.nodes, b.nodes) }, "has the fewest nodes"}
-		steadiest = preference{func(a, b *zone) int { return cmp.Compare(a.failures, b.failures) }, "has the fewest recent failures"}
-		roomiest  = preference{func(a, b *zone) int { return cmp.Compare(b.free, a.free) }, "has the most free addresses"}
-		cheapest  = preference{func(a, b *zone) int { return a.price.Compare(b.price) }, "has the cheapest offering"}
-		first     = preference{func(a, b *zone) int { return cmp.Compare(a.name, b.name) }, "is the first by name among equals"}
+		working    = preference{func(a, b *zone) int { return cmp.Compare(one(a.avoided), one(b.avoided)) }, "is not being avoided"}
+		lastResort = preference{func(a, b *zone) int { return one(a.avoided) * cmp.Compare(a.failures, b.failures) }, "has failed the least of zones that are all avoided"}
+		emptiest   = preference{func(a, b *zone) int { return cmp.Compare(a.nodes, b.nodes) }, "has the fewest nodes"}
+		steadiest  = preference{func(a, b *zone) int { return cmp.Compare(a.failures, b.failures) }, "has the fewest recent failures"}
+		roomiest   = preference{func(a, b *zone) int { return cmp.Compare(b.free, a.free) }, "has the most free addresses"}
+		cheapest   = preference{func(a, b *zone) int { return a.price.Compare(b.price) }, "has the cheapest offering"}
+		first      = preference{func(a, b *zone) int { return cmp.Compare(a.name, b.name) }, "is the first by name among equals"}
 	)
 	switch s {
 	case Balanced, "":
-		return []preference{working, emptiest, first}
+		return []preference{working, lastResort, emptiest, first}
 	case AvailabilityFirst:
-		return []preference{working, steadiest, roomiest, emptiest, first}
+		return []preference{working, lastResort, steadiest, roomiest, emptiest, first}
 	case CostOptimized:
-		return []preference{working, cheapest, emptiest, first}
+		return []preference{working, lastResort, cheapest, emptiest, first}
 	}
 	return nil
 }

@@ -1,0 +1,157 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/instancetype"
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/internal/suggest"
+)
+
+// instancesInput is the flags that say where profiles and prices come from.
+type instancesInput struct {
+	files          *cli.Files
+	prices, region string
+	live           bool
+}
+
+func addInstancesInput(cmd *cobra.Command) *instancesInput {
+	in := &instancesInput{files: cli.AddFiles(cmd, "the output of 'ibmcloud is instance-profiles --output json'")}
+	cmd.Flags().StringVar(&in.prices, "prices", "", "CSV `file` with the columns profile, region and usd_per_hour")
+	cmd.Flags().StringVar(&in.region, "region", "", "the `region` to price; the default is the one that the files are of, else us-south")
+	cmd.Flags().BoolVar(&in.live, "live", false, "ask IBM Cloud, with IBMCLOUD_API_KEY")
+	cmd.MarkFlagsMutuallyExclusive("live", "filename")
+	return in
+}
+
+// catalog returns the priced profiles, and settles in.region.
+func (in *instancesInput) catalog(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
+	in.region = strings.ToLower(strings.TrimSpace(in.region))
+	if in.prices == "-" && slices.Contains(in.files.Paths, "-") {
+		return nil, nil, errors.New("only one of -f and --prices can be standard input")
+	}
+	catalog, report, err := in.profiles(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	var byRegion map[string]map[string]instancetype.Quote
+	if in.prices != "" {
+		text, err := manifest.ReadText(in.prices, cmd.InOrStdin())
+		if err != nil {
+			return nil, nil, err
+		}
+		var findings joinery.Report
+		byRegion, findings = instancetype.ReadPrices(in.prices, text)
+		if report = append(report, findings...); report.HasErrors() {
+			return nil, nil, cli.Unreadable(report)
+		}
+	}
+	report = append(report, in.settleRegion(catalog, slices.Sorted(maps.Keys(byRegion)))...)
+
+	if in.prices != "" {
+		catalog = catalog.WithQuotes(byRegion[in.region])
+	} else if !slices.ContainsFunc(catalog.Types(), func(t instancetype.Type) bool { return t.HourlyPrice.Known() }) {
+		catalog = instancetype.BuiltIn().Estimate(catalog, in.region)
+	}
+	if estimates, ok := catalog.Estimates(); ok {
+		report.AddWarning("instancetype.estimated-prices", in.region, estimates.String(), "for real prices use --live or --prices")
+	}
+	return catalog, report, cli.Unreadable(report)
+}
+
+// profiles returns a catalogue that has prices only if they came from the cloud.
+func (in *instancesInput) profiles(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
+	switch {
+	case in.live:
+		return in.liveProfiles(cmd.Context())
+	case len(in.files.Paths) == 0:
+		var report joinery.Report
+		report.AddInfo("instancetype.built-in", "", "the profiles are from the built-in catalogue, and a region may lack some", "for a region's own use --live or -f")
+		return instancetype.BuiltIn().Catalog("").WithQuotes(nil), report, nil
+	}
+	name, data, report, err := instancesJoinFiles(in.files)
+	if err != nil {
+		return nil, nil, err
+	}
+	types, findings := instancetype.ReadProfiles(name, data)
+	report = append(report, findings...)
+	return instancetype.NewCatalog(types), report, cli.Unreadable(report)
+}
+
+func (in *instancesInput) liveProfiles(ctx context.Context) (*instancetype.Catalog, joinery.Report, error) {
+	client, err := liveClient(in.region)
+	if err != nil {
+		return nil, nil, err
+	}
+	types, report, err := client.Profiles(ctx)
+	if err != nil {
+		return nil, nil, instancesCloudError(client, err)
+	}
+	catalog := instancetype.NewCatalog(types)
+	if in.prices != "" {
+		return catalog, report, nil
+	}
+	quotes, err := client.Quotes(ctx, catalog.Names())
+	if err != nil {
+		report.AddWarning("instancetype.prices-unavailable", client.String(), "the prices cannot be read: "+err.Error(), "try again, or use --prices")
+	}
+	return catalog.WithQuotes(quotes), report, ctx.Err()
+}
+
+// settleRegion takes the region from the flag, else the profiles' zones, else the price file if that has only one.
+func (in *instancesInput) settleRegion(catalog *instancetype.Catalog, priced []string) (report joinery.Report) {
+	var ofZones string
+	for _, t := range catalog.Types() {
+		if len(t.Zones) > 0 {
+			ofZones = t.Zones[0][:max(0, strings.LastIndex(t.Zones[0], "-"))]
+			break
+		}
+	}
+	switch {
+	case in.region != "":
+		if ofZones != "" && ofZones != in.region {
+			report.AddWarning("instancetype.other-region", "--region", fmt.Sprintf("the profiles are of %s, and the prices of %s", ofZones, in.region), "")
+		}
+	case ofZones != "":
+		in.region = ofZones
+	case len(priced) == 1:
+		in.region = priced[0]
+	default:
+		in.region = "us-south"
+		if len(priced) > 1 {
+			report.AddWarning("instancetype.region-assumed", in.prices, "has prices for several regions, and us-south is assumed", "choose one with --region")
+		}
+	}
+	if known := instancetype.BuiltIn().Regions(); in.prices == "" && !in.live && !slices.Contains(known, in.region) {
+		report.AddWarning("instancetype.unknown-region", "--region",
+			fmt.Sprintf("the built-in table has no figures for %q, so the dearest region's stand in", in.region), suggest.Fix(in.region, known))
+	}
+	if in.prices != "" && !slices.Contains(priced, in.region) {
+		report.AddError("instancetype.region-unpriced", in.prices, fmt.Sprintf("has no price for %q", in.region), "give --region one of "+strings.Join(priced, ", "))
+	}
+	return report
+}
+
+// instancesJoinFiles returns the documents of all the files as one JSON array, and a name for it.
+func instancesJoinFiles(files *cli.Files) (name string, data []byte, warnings joinery.Report, err error) {
+	docs, warnings, err := files.Read()
+	objects := make([][]byte, len(docs))
+	for i, doc := range docs {
+		objects[i] = doc.JSON()
+	}
+	return strings.Join(files.Paths, ", "), slices.Concat([]byte("["), bytes.Join(objects, []byte(",")), []byte("]")), warnings, err
+}
+
+func instancesCloudError(client fmt.Stringer, err error) error {
+	return joinery.Finding{Severity: joinery.SeverityError, Code: "input.unreadable", Path: client.String(), Message: err.Error(), Fix: "check IBMCLOUD_API_KEY and --region"}
+}

@@ -1,0 +1,121 @@
+package instancetype_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/instancetype"
+)
+
+var errDown = errors.New("down")
+
+// slowCloud offers one profile. Its fields are changed only while no refresh is under way.
+type slowCloud struct {
+	profilesErr, quotesErr error
+	price                  joinery.Price
+	delay                  time.Duration
+	reads                  int
+}
+
+func (c *slowCloud) Profiles(context.Context) ([]instancetype.Type, joinery.Report, error) {
+	c.reads++
+	return []instancetype.Type{{Name: "bx2-4x16", CPU: 4, MemoryGiB: 16}}, nil, c.profilesErr
+}
+
+func (c *slowCloud) Quotes(ctx context.Context, _ []string) (map[string]instancetype.Quote, error) {
+	select {
+	case <-time.After(c.delay):
+		return map[string]instancetype.Quote{"bx2-4x16": {OnDemand: c.price}}, c.quotesErr
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func served(s instancetype.Snapshot) instancetype.Type {
+	t, _ := s.Catalog.Lookup("bx2-4x16")
+	return t
+}
+
+func TestStaleCatalogueIsServedWhileOneRefreshRunsBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source, cloud := &instancetype.Source{}, &slowCloud{price: cents(20), delay: time.Second}
+		first := source.Get(t.Context(), cloud)
+		assert.Equal(t, cents(20), served(first).HourlyPrice)
+		assert.Empty(t, served(first).EstimatedAsOf)
+
+		cloud.price = cents(30)
+		time.Sleep(12 * time.Hour)
+		var wg sync.WaitGroup
+		for range 20 {
+			wg.Go(func() { assert.Equal(t, cents(20), served(source.Get(t.Context(), cloud)).HourlyPrice) })
+		}
+		wg.Wait()
+		time.Sleep(time.Minute)
+		second := source.Get(t.Context(), cloud)
+		assert.Equal(t, cents(30), served(second).HourlyPrice)
+		assert.Same(t, second.Catalog, source.Get(t.Context(), cloud).Catalog)
+		assert.Equal(t, 2, cloud.reads)
+	})
+}
+
+func TestFailingCloudLeavesTheLastGoodPricesAndElseEstimates(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source, cloud := &instancetype.Source{Region: "eu-de"}, &slowCloud{profilesErr: errDown, quotesErr: errDown, price: cents(99)}
+		got := source.Get(t.Context(), cloud)
+		require.ErrorIs(t, got.Err, errDown)
+		assert.Equal(t, instancetype.BuiltIn().Catalog("eu-de").Types(), got.Catalog.Types())
+		assert.Zero(t, got.ProfilesAt)
+
+		cloud.profilesErr = nil
+		source.Get(t.Context(), cloud)
+		synctest.Wait()
+		assert.Equal(t, 1, cloud.reads, "a failure is not retried at once")
+		time.Sleep(time.Minute)
+		source.Get(t.Context(), cloud)
+		synctest.Wait()
+		got = source.Current()
+		assert.Len(t, got.Catalog.Types(), 1)
+		assert.NotEmpty(t, served(got).EstimatedAsOf)
+		assert.Zero(t, got.PricesAt)
+
+		cloud.quotesErr = nil
+		good := source.Refresh(t.Context(), cloud)
+		require.NoError(t, good.Err)
+		for _, *cloud = range []slowCloud{{profilesErr: errDown, quotesErr: errDown}, {quotesErr: errDown}, {price: cents(0)}} {
+			got = source.Refresh(t.Context(), cloud)
+			require.Error(t, got.Err)
+			assert.Equal(t, served(good), served(got))
+		}
+	})
+}
+
+func TestSlowFirstRefreshIsNotWaitedForAndCanBeStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source, cloud, start := &instancetype.Source{}, &slowCloud{delay: 5 * time.Minute}, time.Now()
+		assert.NotEmpty(t, served(source.Get(t.Context(), cloud)).EstimatedAsOf)
+		source.Get(t.Context(), cloud)
+		source.Stop()
+		assert.Equal(t, 30*time.Second, time.Since(start))
+		assert.ErrorIs(t, source.Current().Err, context.Canceled)
+	})
+}
+
+func TestRefreshingOneRegionLeavesAnotherExpired(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a, b, cloud := &instancetype.Source{Region: "eu-de"}, &instancetype.Source{Region: "eu-gb"}, &slowCloud{price: cents(20)}
+		a.Get(t.Context(), cloud)
+		time.Sleep(12 * time.Hour)
+		b.Get(t.Context(), cloud)
+		a.Get(t.Context(), cloud)
+		synctest.Wait()
+		assert.Equal(t, 3, cloud.reads)
+	})
+}

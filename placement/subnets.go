@@ -1,0 +1,99 @@
+package placement
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/manifest"
+)
+
+type subnetJSON struct {
+	ID, Name, Status string
+	ResourceType     string `json:"resource_type"`
+	CIDR             string `json:"ipv4_cidr_block"`
+	Available        *int   `json:"available_ipv4_address_count"`
+	Tags             []string
+	Zone, VPC        reference
+	NetworkACL       reference `json:"network_acl"`
+	RoutingTable     reference `json:"routing_table"`
+	PublicGateway    reference `json:"public_gateway"`
+}
+
+type reference struct{ ID, Name string }
+
+// ReadSubnets reads what `ibmcloud is subnets --output json` or the VPC API returns: an array, one subnet, or an object
+// with a "subnets" array. A subnet that cannot be understood or cannot take a node is skipped with a warning; an error
+// means that the file cannot be read or has no usable one. Name is for the findings.
+func ReadSubnets(name string, data []byte) ([]joinery.Subnet, joinery.Report) {
+	docs, report := manifest.Parse(name, data)
+	if report.HasErrors() {
+		return nil, report
+	}
+	var items []json.RawMessage
+	partial := false
+	for _, doc := range docs {
+		// Other resources, such as an ACL, also list subnets, but only by reference.
+		if !doc.Has("subnets") || doc.Has("id") {
+			items = append(items, doc.JSON())
+			continue
+		}
+		var page struct {
+			Subnets []json.RawMessage
+			Next    *struct{}
+		}
+		report = append(report, joinery.FindingsOf(doc.Decode(&page))...)
+		items, partial = append(items, page.Subnets...), page.Next != nil
+	}
+	if partial {
+		report.AddWarning("placement.partial-list", name, "the list links to a next page, so subnets are missing", "add the other pages")
+	}
+
+	var subnets []joinery.Subnet
+	seen := map[string]int{}
+	for i, item := range items {
+		s, err := decodeSubnet(item)
+		if err != nil {
+			report.AddWarning("placement.skipped-subnet", name, fmt.Sprintf("item %d (%q) is skipped: %v", i+1, cmp.Or(s.Name, s.ID), err), "")
+		} else if first, repeated := seen[s.ID]; repeated {
+			subnets[first].AvailableIPs = min(subnets[first].AvailableIPs, s.AvailableIPs)
+		} else {
+			seen[s.ID], subnets = len(subnets), append(subnets, s)
+		}
+	}
+	if len(subnets) == 0 {
+		report.AddError("placement.no-subnets", name, "has no usable subnet", "give the output of `ibmcloud is subnets --output json`")
+	}
+	return subnets, report
+}
+
+// decodeSubnet returns at least the name, if there is one, along with an error.
+func decodeSubnet(data []byte) (joinery.Subnet, error) {
+	var s subnetJSON
+	err := json.Unmarshal(data, &s)
+	subnet := joinery.Subnet{
+		ID: cmp.Or(s.ID, s.Name), Name: s.Name, VPC: s.VPC.ID, Zone: s.Zone.Name, Tags: s.Tags,
+		NetworkACL: s.NetworkACL.ID, RoutingTable: s.RoutingTable.ID, PublicGateway: s.PublicGateway.ID,
+	}
+	subnet.CIDR, _ = netip.ParsePrefix(s.CIDR) // Placement does not use it, so a bad one only stays invalid.
+	wrong, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case isWrongType:
+		return subnet, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "a subnet"), wrong.Value)
+	case err != nil:
+		return subnet, err
+	case s.ResourceType != "" && s.ResourceType != "subnet":
+		return subnet, fmt.Errorf("its resource_type is %q", s.ResourceType)
+	case subnet.ID == "" || subnet.Zone == "":
+		return subnet, errors.New("it has no id or no zone.name")
+	case s.Available == nil || *s.Available < 0 || *s.Available > 1<<24:
+		return subnet, errors.New("available_ipv4_address_count is missing or out of range")
+	case s.Status != "" && s.Status != "available":
+		return subnet, fmt.Errorf("its status is %q", s.Status)
+	}
+	subnet.AvailableIPs = *s.Available
+	return subnet, nil
+}
