@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"net/netip"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/network/nsx"
+)
+
+// nsxSource is the input flags. No secret has a flag, since command lines are not private.
+type nsxSource struct {
+	cmd                               *cobra.Command
+	files                             *cli.Files
+	cluster, manager, gateway, caFile string
+	podCIDRs                          []string
+}
+
+func addNSXSource(cmd *cobra.Command) *nsxSource {
+	s := &nsxSource{cmd: cmd, files: cli.AddFiles(cmd, "a Tanzu cluster configuration, or Nodes, Pods or NSX's Secret from kubectl")}
+	cmd.Flags().StringVar(&s.cluster, "cluster", "", "the cluster's `name`, in place of CLUSTER_NAME")
+	cmd.Flags().StringSliceVar(&s.podCIDRs, "pod-cidr", nil, "the routable `ranges`, in place of CLUSTER_CIDR")
+	return s
+}
+
+func (s *nsxSource) withManager() *nsxSource {
+	flags := s.cmd.Flags()
+	flags.StringVar(&s.manager, "manager", "", "the NSX manager's `address`, in place of NSXT_MANAGER_HOST")
+	flags.StringVar(&s.gateway, "gateway", "", "the Tier-1 gateway's `path` or ID, in place of NSXT_ROUTER_PATH")
+	flags.StringVar(&s.caFile, "ca-file", "", "a PEM `file` with the manager's CA, in place of NSXT_ROOT_CA_DATA_B64")
+	return s
+}
+
+func (s *nsxSource) read() (nsx.Input, joinery.Report, error) {
+	read, err := discoverReadFiles(s.files.Paths, s.cmd.InOrStdin())
+	if err != nil {
+		return nsx.Input{}, nil, err
+	}
+	files := make([]nsx.File, len(read))
+	for i, file := range read {
+		files[i] = nsx.File(file)
+	}
+	input, report := nsx.ReadInput(files, os.Getenv)
+	if err := cli.Unreadable(report); err != nil {
+		return input, nil, err
+	}
+	// Even an empty --cluster counts, as when a script's variable is unset.
+	if s.cmd.Flags().Changed("cluster") {
+		input.Cluster.Name = s.cluster
+	}
+	input.Gateway, input.Config.Manager = cmp.Or(s.gateway, input.Gateway), cmp.Or(s.manager, input.Config.Manager)
+	if len(s.podCIDRs) > 0 {
+		input.Cluster.PodCIDRs, err = discoverParseAll("pod-cidr", s.podCIDRs, netip.ParsePrefix, "a range such as 100.96.0.0/11")
+	}
+	if s.caFile != "" && err == nil {
+		input.Config.RootCA, err = manifest.ReadText(s.caFile, s.cmd.InOrStdin())
+	}
+	return input, report, err
+}
+
+type nsxSession struct {
+	cluster nsx.Cluster
+	client  *nsx.Client
+	gateway nsx.Gateway
+}
+
+// connect keeps the input's warnings beside its error, since a mistyped variable is often the cause.
+func (s *nsxSource) connect() (nsxSession, joinery.Report, error) {
+	input, report, err := s.read()
+	if err != nil {
+		return nsxSession{}, nil, err
+	}
+	session := nsxSession{cluster: input.Cluster}
+	if session.client, err = nsx.NewClient(input.Config); err == nil {
+		session.gateway, err = session.client.Gateway(s.cmd.Context(), input.Gateway)
+	}
+	if err != nil {
+		report = append(report, joinery.FindingsOf(nsxUnreachable(err))...)
+	}
+	return session, report, cli.Unreadable(report)
+}
+
+func nsxUnreachable(err error) error {
+	if len(joinery.FindingsOf(err)) > 0 {
+		return err
+	}
+	return joinery.Finding{Severity: joinery.SeverityError, Code: "nsx.read-failed", Message: err.Error()}
+}

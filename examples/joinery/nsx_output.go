@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/network/nsx"
+)
+
+type nsxRoutes struct {
+	Routes []nsx.Route `json:"routes"`
+}
+
+func (r nsxRoutes) WriteText(w io.Writer, _ string) error {
+	if len(r.Routes) == 0 {
+		return nil
+	}
+	rows := [][]string{{"NETWORK", "NEXT HOP", "NODE"}}
+	for _, route := range r.Routes {
+		rows = append(rows, []string{route.Network.String(), words(route.NextHops), route.Node})
+	}
+	return cli.Table(w, rows)
+}
+
+type nsxChanges struct {
+	nsx.Plan
+	DryRun bool `json:"dryRun"`
+	// Applied reports whether every step was taken.
+	Applied bool `json:"applied"`
+}
+
+func (c nsxChanges) WriteText(w io.Writer, _ string) error {
+	if len(c.Steps) == 0 {
+		return nil
+	}
+	rows, changes := [][]string{{"ACTION", "NETWORK", "NEXT HOP", "NODE"}}, 0
+	for _, step := range c.Steps {
+		rows = append(rows, []string{string(step.Action), step.Network.String(), words(step.NextHops), step.Node})
+		if step.Action != nsx.Keep {
+			changes++
+		}
+	}
+	summary := fmt.Sprintf("Made %d change(s) on %s.", changes, c.Gateway)
+	switch {
+	case changes == 0:
+		summary = "Nothing to change on " + c.Gateway + "."
+	case c.DryRun:
+		summary = fmt.Sprintf("Dry run: add --write to make %d change(s) on %s.", changes, c.Gateway)
+	case !c.Applied:
+		summary = "Stopped early: some of these changes may not have been made."
+	}
+	if err := cli.Table(w, rows); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(w, summary)
+	return err
+}
+
+type nsxChecked struct {
+	OK      bool   `json:"ok"`
+	Gateway string `json:"gateway"`
+	// Routes are those that are right.
+	Routes []nsx.Route `json:"routes"`
+	Nodes  int         `json:"nodes"`
+	Pods   int         `json:"pods"`
+}
+
+func (c nsxChecked) WriteText(w io.Writer, format string) error {
+	if err := (nsxRoutes{c.Routes}).WriteText(w, format); err != nil {
+		return err
+	}
+	verdict := "Failed"
+	if c.OK {
+		verdict = "Passed"
+	}
+	_, err := fmt.Fprintf(w, "%s: checked %s, %d node(s) and %d pod(s).\n", verdict, c.Gateway, c.Nodes, c.Pods)
+	return err
+}

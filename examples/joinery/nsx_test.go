@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/network/nsx/nsxsim"
+)
+
+const nsxShop = "../../network/nsx/testdata/shop.yaml"
+
+// nsxIsolate keeps a developer's own NSX settings, which would win over the files, out of a test.
+func nsxIsolate(t *testing.T) {
+	t.Helper()
+	for _, entry := range os.Environ() {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "NSXT_") || strings.HasPrefix(name, "CLUSTER_") {
+			t.Setenv(name, "")
+		}
+	}
+}
+
+func nsxStart(t *testing.T) (*nsxsim.Server, func(args ...string) outcome) {
+	t.Helper()
+	nsxIsolate(t)
+	server := nsxsim.Start(nsxsim.Options{})
+	t.Cleanup(server.Close)
+	server.SetGateway(nsxsim.NewGateway("pods", "195.115.4.1/24"))
+	return server, func(args ...string) outcome {
+		return run(t, nsxSimulatorSettings(server), append(append([]string{"nsx"}, args...), "-f", "-", "-f", nsxShop)...)
+	}
+}
+
+func TestNSXPlanContactsNothing(t *testing.T) {
+	server, nsx := nsxStart(t)
+	got := nsx("plan")
+	assert.Equal(t, outcome{0, "NETWORK         NEXT HOP       NODE\n" +
+		"100.96.0.0/24   195.115.4.10   shop-control-plane-x7k2p\n" +
+		"100.96.1.0/24   195.115.4.11   shop-md-0-9fj4d\n", ""}, got)
+	assert.Empty(t, server.Requests())
+}
+
+func TestNSXRoutesFromFirstApplyToCleanup(t *testing.T) {
+	server, nsx := nsxStart(t)
+	got := nsx("check")
+	assert.Equal(t, 1, got.status)
+	assert.Contains(t, got.stderr, "[nsx.route-missing]")
+
+	assert.Contains(t, nsx("apply").stdout, "Dry run: add --write to make 2 change(s)")
+	assert.Empty(t, server.Routes("pods"))
+
+	got = nsx("apply", "--write", "-o", "json")
+	require.Equal(t, 0, got.status, got.stdout)
+	var result nsxChanges
+	require.NoError(t, json.Unmarshal([]byte(got.stdout), &result))
+	assert.True(t, result.Applied)
+	assert.Len(t, result.Steps, 2)
+	assert.Contains(t, nsx("apply", "--write").stdout, "Nothing to change")
+	assert.Contains(t, nsx("check").stdout, "Passed: checked /infra/tier-1s/pods, 2 node(s) and 1 pod(s).")
+
+	assert.Equal(t, 2, nsx("cleanup", "--write").status, "the cluster must be named")
+	assert.Equal(t, 1, nsx("cleanup", "--write", "--cluster=").status)
+	assert.Contains(t, nsx("cleanup", "--cluster=sho", "--write").stderr, "[nsx.nothing-to-clean]")
+	assert.Contains(t, nsx("cleanup", "--cluster=shop").stdout, "Dry run")
+	assert.Len(t, server.Routes("pods"), 2)
+	assert.Contains(t, nsx("cleanup", "--cluster=shop", "--write").stdout, "Made 2 change(s)")
+	assert.Empty(t, server.Routes("pods"))
+}
+
+func TestNSXApplyThatStopsEarlySaysSo(t *testing.T) {
+	server, nsx := nsxStart(t)
+	server.Inject(nsxsim.Fault{Method: http.MethodPatch, Skip: 1, Times: 1, Status: http.StatusBadRequest})
+	got := nsx("apply", "--write")
+	assert.Equal(t, 1, got.status)
+	assert.Contains(t, got.stdout, "Stopped early")
+	assert.Contains(t, got.stderr, "after 1 of 2 steps")
+}
+
+func TestNSXWrongPasswordIsReportedAndNotShown(t *testing.T) {
+	_, nsx := nsxStart(t)
+	t.Setenv("NSXT_PASSWORD", "hunter2")
+	got := nsx("check")
+	assert.Equal(t, 2, got.status)
+	assert.Contains(t, got.stderr, "check the credentials")
+	assert.Contains(t, got.stderr, "[nsx.variable-overridden]")
+	assert.NotContains(t, got.stdout+got.stderr, "hunter2")
+}
+
+func TestNSXSimulatePrintsSettingsThatWork(t *testing.T) {
+	nsxIsolate(t)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	reader, writer := io.Pipe()
+	status := make(chan int, 1)
+	go func() {
+		defer writer.Close()
+		status <- cli.Execute(ctx, newRoot(), []string{"nsx", "simulate"}, nil, writer, io.Discard)
+	}()
+	settings := make([]byte, 1<<16)
+	n, err := reader.Read(settings)
+	require.NoError(t, err)
+	assert.Contains(t, run(t, string(settings[:n]), "nsx", "apply", "-f", "-", "-f", nsxShop, "--write").stdout, "Made 2 change(s)")
+	stop()
+	assert.Equal(t, 0, <-status)
+}
