@@ -21,7 +21,8 @@ const (
 // leg is the packets of a flow that travel one way: the request, or the reply.
 type leg struct {
 	from, to *end
-	// traffic is the request's, in a reply too.
+	// purpose and traffic are the request's, in a reply too.
+	purpose string
 	traffic Traffic
 	reply   bool
 	packets boxes
@@ -52,7 +53,7 @@ func (t Traffic) canBeAnswered() bool {
 }
 
 func (l leg) answer() leg {
-	reply := leg{from: l.to, to: l.from, traffic: l.traffic, reply: true, packets: slices.Clone(l.packets)}
+	reply := leg{from: l.to, to: l.from, purpose: l.purpose, traffic: l.traffic, reply: true, packets: slices.Clone(l.packets)}
 	for i := range reply.packets {
 		b := &reply.packets[i]
 		b[sourceAddress], b[destinationAddress] = b[destinationAddress], b[sourceAddress]

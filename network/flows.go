@@ -27,6 +27,7 @@ func (f flow) optional() bool { return f.to.prefix == anywhere }
 
 func (f flow) legs() []leg {
 	request := requestLeg(f.from, f.to, f.traffic, 0)
+	request.purpose = f.purpose
 	if f.oneWay {
 		return []leg{request}
 	}
@@ -143,6 +144,9 @@ func (found *obstacles) add(f flow, outcomes []outcome, needed bool) {
 		}
 		key := cause{subject: o.subject, layer: o.layer}
 		if o.verdict == Denied || o.partly {
+			if o.caveat && f.traffic.Protocol == IPInIP {
+				key = cause{} // Every layer stops the tunnel, and one fix serves for all.
+			}
 			key.purpose, key.stops, key.needed = f.purpose, true, needed
 		} else if o.subject == "" {
 			_, key.subject = o.explain() // What is missing is told once, by its fix.

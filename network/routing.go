@@ -9,10 +9,13 @@ import (
 	"github.com/joinery/joinery"
 )
 
+// compareRoutes puts the longest prefix first, then the lowest priority, and routes that tie side by side.
+func compareRoutes(a, b Route) int {
+	return cmp.Or(cmp.Compare(b.Destination.Bits(), a.Destination.Bits()), a.Destination.Addr().Compare(b.Destination.Addr()), cmp.Compare(a.Priority, b.Priority))
+}
+
 func winningOrder(routes []Route) []Route {
-	return slices.SortedStableFunc(slices.Values(routes), func(a, b Route) int {
-		return cmp.Or(cmp.Compare(b.Destination.Bits(), a.Destination.Bits()), cmp.Compare(a.Priority, b.Priority))
-	})
+	return slices.SortedStableFunc(slices.Values(routes), compareRoutes)
 }
 
 // winners returns the routes that take any of the packets, and whether some are left to the VPC's own routing.
@@ -22,7 +25,7 @@ func winners(routes []Route, packets boxes) (taken []Route, leftOver bool) {
 		if packets, hit = packets.without(toward(routes[i].Destination)); hit {
 			taken = append(taken, routes[i])
 			// Two routes that tie share the traffic.
-			if i+1 < len(routes) && routes[i+1].Destination == routes[i].Destination && routes[i+1].Priority == routes[i].Priority {
+			if i+1 < len(routes) && compareRoutes(routes[i], routes[i+1]) == 0 {
 				taken = append(taken, routes[i+1])
 			}
 		}

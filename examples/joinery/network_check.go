@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/network"
+)
+
+func newNetworkCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Say whether one machine can reach another, and which rule decides",
+		Example: "  joinery network check -f dumps/ --from worker-1 --to 10.243.65.4 --port tcp/6443\n" +
+			"  joinery network check -f dumps/ --from 10.243.128.0/18 --from-group k8s --to api-1 --port tcp/6443",
+		Args: cobra.NoArgs,
+	}
+	output, source, flags := cli.AddOutput(cmd), addNetworkSource(cmd), cmd.Flags()
+	var query network.Query
+	var port string
+	flags.StringVar(&query.From, "from", "", "the sender: an `address`, a CIDR, or the name of an instance or a subnet")
+	flags.StringVar(&query.To, "to", "", "the receiver, by `address` or name likewise")
+	flags.StringVar(&port, "port", "", "the `traffic`, such as tcp/6443, udp/4789, icmp or ip_in_ip")
+	flags.IntVar(&query.SourcePort, "source-port", 0, "the sender's `port`; the default is all of 32768-60999")
+	flags.StringSliceVar(&query.FromGroups, "from-group", nil, "a security `group` of the sender, in place of what the input says (repeatable)")
+	flags.StringSliceVar(&query.ToGroups, "to-group", nil, "a security `group` of the receiver, likewise")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if query.From == "" || query.To == "" || port == "" {
+			return errors.New("--from, --to and --port are required")
+		}
+		if query.Traffic, err = network.ParseTraffic(port); err != nil {
+			return fmt.Errorf("--port: %w", err)
+		}
+		input, err := source.read(cmd)
+		if err != nil {
+			return err
+		}
+		query.VPC = source.vpc
+		result, report := input.Check(query)
+		checked := networkChecked{Result: result}
+		if result.Verdict != network.Unknown {
+			checked.Allowed = new(result.Verdict == network.Allowed)
+		}
+		for _, step := range result.Steps {
+			if step.Verdict == network.Unknown && result.Verdict == network.Unknown && output.String() == "json" {
+				report.AddWarning("network.flow-unknown", string(step.Layer), step.Reason, step.Fix)
+			}
+		}
+		return output.Print(checked, append(input.report, report...))
+	}
+	return cmd
+}
+
+type networkChecked struct {
+	// Allowed is null for unknown.
+	Allowed *bool `json:"allowed"`
+	network.Result
+}
+
+func (c networkChecked) Yes() bool { return c.Verdict == network.Allowed }
+
+func (c networkChecked) WriteText(w io.Writer, _ string) error {
+	if len(c.Steps) == 0 {
+		return nil
+	}
+	rows := [][]string{{"PACKET", "LAYER", "VERDICT", "WHY"}}
+	for _, step := range c.Steps {
+		packet := "request"
+		if step.Reply {
+			packet = "reply"
+		}
+		rows = append(rows, []string{packet, string(step.Layer), string(step.Verdict), step.Reason})
+		if step.Fix != "" {
+			rows = append(rows, []string{"", "", "", "fix: " + step.Fix})
+		}
+	}
+	if err := cli.Table(w, rows); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w, "\n%s\n", c.Verdict)
+	return err
+}

@@ -1,0 +1,207 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
+	"github.com/joinery/joinery/internal/cli"
+)
+
+const networkDumps = "../../network/testdata/vpc"
+
+func runNetwork(t *testing.T, stdin, line string) outcome {
+	t.Helper()
+	return run(t, stdin, strings.Fields("network "+line)...)
+}
+
+func networkField(t *testing.T, got outcome, name string) string {
+	t.Helper()
+	var fields map[string]json.RawMessage
+	require.NoError(t, json.Unmarshal([]byte(got.stdout), &fields), got.stdout)
+	return strings.Join(strings.Fields(string(fields[name])), "")
+}
+
+func TestNetworkPlanHasTheFixedJSONFields(t *testing.T) {
+	got := runNetwork(t, "", "plan -o json --api-server 10.243.65.4:6443 --cni calico-bgp --explicit-routes -f "+networkDumps+"/subnets.json")
+	require.Equal(t, 0, got.status, got.stdout)
+	assert.Contains(t, networkField(t, got, "gateways"), `"10.243.128.0/18":"10.243.128.1"`)
+	assert.Contains(t, networkField(t, got, "rules"), `"direction":"outbound","protocol":"tcp","portMin":179,"portMax":179,"remote":"10.243.65.0/24"`)
+	assert.Contains(t, networkField(t, got, "routes"), `"zone":"eu-de-1","destination":"10.243.65.0/24","action":"deliver","nextHop":"10.243.0.1"`)
+}
+
+func TestNetworkPlanTakesPodRangesFromNodes(t *testing.T) {
+	const node = "kind: Node\nspec: {podCIDR: 172.17.1.0/24}\nstatus: {addresses: [{type: Hostname, address: a}, {type: InternalIP, address: 10.243.0.4}]}\n"
+	got := runNetwork(t, node, "plan -o ibmcloud --api-server https://10.243.65.4:6443 --cni calico-bgp --node 10.243.0.5=172.17.2.0/24 -f - -f "+networkDumps)
+	require.Equal(t, 0, got.status, got.stderr)
+	assert.Contains(t, got.stdout, "--zone eu-de-3 --destination 172.17.1.0/24 --action deliver --next-hop 10.243.0.4")
+	assert.Contains(t, got.stdout, "--zone eu-de-1 --destination 172.17.2.0/24 --action deliver --next-hop 10.243.0.5")
+}
+
+func TestNetworkPlanWithAnErrorPrintsNothingToRun(t *testing.T) {
+	for _, format := range []string{"ibmcloud", "terraform"} {
+		got := runNetwork(t, "", "plan --api-server 10.243.65.4:6443 --cni calico-ipip -f "+networkDumps+" -o "+format)
+		assert.Equal(t, outcome{1, "", got.stderr}, got)
+		assert.Contains(t, got.stderr, "VXLAN")
+	}
+}
+
+func TestNetworkCheckAnswersTrueFalseOrNull(t *testing.T) {
+	for arguments, want := range map[string]string{"--from worker-1": "true", "--from worker-3": "false", "--from 10.243.0.99": "null", "--from 10.243.0.99 --from-group k8s": "true"} {
+		got := runNetwork(t, "", "check -o json --to 10.243.65.4 --port tcp/6443 -f "+networkDumps+" "+arguments)
+		assert.Equal(t, want, networkField(t, got, "allowed"), arguments)
+		assert.Equal(t, want != "true", got.status == 1)
+		assert.Contains(t, networkField(t, got, "steps"), `"layer":"acl"`)
+	}
+}
+
+func TestNetworkGraphDrawsTheVPCBeforeAndAfterThePlan(t *testing.T) {
+	line := "graph --api-server 10.243.65.4:6443 --cni calico-vxlan --security-group k8s -f " + networkDumps
+	before := runNetwork(t, "", line+" -o svg")
+	assert.Equal(t, 1, before.status)
+	assert.Contains(t, before.stdout, "workers-3 → control-plane, blocked: api")
+	after := runNetwork(t, "", line+" -o mermaid --planned")
+	assert.Equal(t, 0, after.status)
+	assert.Contains(t, after.stdout, "flowchart")
+	assert.NotContains(t, after.stdout, "blocked")
+}
+
+func TestNetworkRefusesUnreadableInput(t *testing.T) {
+	for line, want := range map[string]string{
+		"plan -f - --api-server 10.0.0.4:6443 --cni cilium":    "<stdin>:2: subnet a: ipv4_cidr_block",
+		"plan -f - --api-server api.example:6443 --cni cilium": "--api-server",
+		"plan -f - --api-server 10.0.0.4:6443 --cni calico":    "calico-bgp",
+		"plan --api-server 10.0.0.4:6443 --cni cilium":         "with -f",
+		"check -f - --from a --to b --port 443":                "--port",
+		"apply --api-server 10.0.0.4:6443 --cni cilium":        "--live",
+		"apply --live --plan - --cni cilium":                   "leave out",
+		"apply --live --plan -":                                "format version",
+	} {
+		got := runNetwork(t, "[\n{\"name\": \"a\", \"ipv4_cidr_block\": \"ten\"}]", line)
+		assert.Equal(t, 2, got.status, line)
+		assert.Contains(t, got.stderr, want)
+	}
+}
+
+const networkLive = " --live --region eu-de --vpc eu-de-default-vpc --api-server 10.243.65.4:6443 --cni cilium --security-group k8s-workers --icmp"
+
+// networkSimulator serves an account in which a group, the ACL and a route are all in the way.
+func networkSimulator(t *testing.T, spoil func(*ibmsim.Account)) *ibmsim.Server {
+	t.Helper()
+	account := ibmsim.DefaultAccount()
+	account.SecurityGroups[1].Rules = []ibmsim.Rule{{Name: "theirs", Direction: "outbound", Protocol: "icmp_tcp_udp"}}
+	acl := &account.Network.ACLs[0]
+	acl.Rules = slices.Insert(acl.Rules, 0, ibmsim.ACLRule{Action: "deny", Direction: "inbound", Protocol: "any", Source: "10.243.0.0/24"})
+	account.Network.RoutingTables[0].Routes = []ibmsim.Route{{Zone: "eu-de-1", Destination: "10.243.65.0/24", Action: "drop"}}
+	if spoil != nil {
+		spoil(&account)
+	}
+	sim, err := ibmsim.Start(ibmsim.Options{Account: &account})
+	require.NoError(t, err)
+	t.Cleanup(sim.Close)
+	t.Setenv("IBMCLOUD_API_KEY", ibmsim.APIKey)
+	t.Setenv("JOINERY_IBM_ENDPOINT", sim.URL())
+	return sim
+}
+
+// networkWrites counts the calls that change anything.
+func networkWrites(sim *ibmsim.Server) (writes int) {
+	for operation, count := range sim.Calls() {
+		if strings.HasPrefix(operation, "create_") || strings.HasPrefix(operation, "delete_") || strings.HasPrefix(operation, "update_") {
+			writes += count
+		}
+	}
+	return writes
+}
+
+func TestNetworkApplyIsADryRunThenAddsWhatIsMissingOnce(t *testing.T) {
+	sim := networkSimulator(t, nil)
+	dry := runNetwork(t, "", "apply"+networkLive)
+	assert.Equal(t, 0, dry.status, dry.stderr)
+	assert.Contains(t, dry.stdout, "dry run")
+	assert.Zero(t, networkWrites(sim))
+	assert.Equal(t, 1, runNetwork(t, "", "graph"+networkLive).status)
+
+	first := runNetwork(t, "", "apply --write -o json"+networkLive)
+	require.Equal(t, 0, first.status, first.stdout)
+	assert.NotContains(t, networkField(t, first, "rules"), "outbound", "their wider rule counts")
+	writes := networkWrites(sim)
+	assert.NotZero(t, writes)
+	assert.Empty(t, runNetwork(t, "", "graph"+networkLive).stderr, "every flow passes")
+
+	second := runNetwork(t, "", "apply --write"+networkLive)
+	assert.Contains(t, second.stdout, "Nothing was changed")
+	assert.Equal(t, writes, networkWrites(sim))
+}
+
+func TestNetworkApplyResumesASavedPlanAfterAFailure(t *testing.T) {
+	sim := networkSimulator(t, nil)
+	planned := runNetwork(t, "", "plan -o json"+networkLive)
+	require.Equal(t, 0, planned.status, planned.stdout)
+	file := filepath.Join(t.TempDir(), "plan.json")
+	require.NoError(t, os.WriteFile(file, []byte(planned.stdout), 0o600))
+	apply := []string{"network", "apply", "--live", "--region", "eu-de", "--write", "--plan", file}
+
+	// The second ACL rule is added, its reply is lost, and the user gives up on a look-up that never answers.
+	sim.Inject("create_network_acl_rule", ibmsim.FaultNone, ibmsim.FaultLostReply)
+	sim.Inject("get_network_acl", ibmsim.FaultHang)
+	stopped := networkRunUntil(t, func() bool { return sim.Calls()["get_network_acl"] > 0 }, apply...)
+	assert.Equal(t, 1, stopped.status)
+	assert.Contains(t, stopped.stdout, "Added 2 of")
+	assert.Contains(t, stopped.stderr, "[network.apply-stopped]")
+
+	resumed := run(t, "", apply...)
+	require.Equal(t, 0, resumed.status, resumed.stderr)
+	assert.Equal(t, strings.Count(planned.stdout, `"name": "joinery-`), networkWrites(sim), "each was sent once")
+
+	changed := networkSimulator(t, func(a *ibmsim.Account) { a.SecurityGroups[1].Rules = nil })
+	assert.Contains(t, run(t, "", apply...).stderr, "[network.plan-stale]")
+	assert.Zero(t, networkWrites(changed))
+}
+
+// networkRunUntil interrupts a command once stop says so.
+func networkRunUntil(t *testing.T, stop func() bool, args ...string) outcome {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	go func() {
+		for ctx.Err() == nil && !stop() {
+			time.Sleep(5 * time.Millisecond)
+		}
+		cancel()
+	}()
+	var stdout, stderr strings.Builder
+	status := cli.Execute(ctx, newRoot(), args, strings.NewReader(""), &stdout, &stderr)
+	return outcome{status, stdout.String(), stderr.String()}
+}
+
+func TestNetworkApplyChangesNothingWhenThePlanHasAnError(t *testing.T) {
+	for code, spoil := range map[string]func(*ibmsim.Account){
+		"network.overlap":          func(a *ibmsim.Account) { a.Subnets[2].CIDR = netip.MustParsePrefix("10.243.64.0/23") },
+		"network.reserved-address": nil,
+		"network.over-quota": func(a *ibmsim.Account) {
+			for port := 1; port < 249; port++ {
+				a.SecurityGroups[1].Rules = append(a.SecurityGroups[1].Rules, ibmsim.Rule{Direction: "inbound", Protocol: "udp", PortMin: port, PortMax: port})
+			}
+		},
+	} {
+		sim, line := networkSimulator(t, spoil), "apply --write"+networkLive
+		if code == "network.reserved-address" {
+			line += " --api-server 10.243.65.1:6443"
+		}
+		got := runNetwork(t, "", line)
+		assert.Equal(t, 1, got.status)
+		assert.Contains(t, got.stderr, "["+code+"]\n  fix: ")
+		assert.Zero(t, networkWrites(sim))
+	}
+}

@@ -1,0 +1,113 @@
+package network_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery/network"
+)
+
+func TestWhatADumpLacksIsUnknownAndSaysWhatToAdd(t *testing.T) {
+	assert.Equal(t, network.Allowed, check(t, read(t, dumps(t)...), "10.243.0.4", "10.243.65.4", "tcp/6443").Verdict)
+	for file, command := range map[string]string{
+		"security-groups": "security-groups", "network-acls": "network-acls", "instances": "instances",
+		"routing-tables": "vpc-routing-tables", "routes": "vpc-routing-table-routes",
+	} {
+		result := check(t, read(t, dumps(t, file)...), "10.243.0.4", "10.243.65.4", "tcp/6443")
+		assert.Equal(t, network.Unknown, result.Verdict, file)
+		assert.Contains(t, result.Decider().Fix, "ibmcloud is "+command)
+	}
+}
+
+func TestPagesAndOneObjectOfArraysReadAsArraysDo(t *testing.T) {
+	var pages [][]byte
+	var members []string
+	for _, path := range dumps(t) {
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		key := strings.NewReplacer("testdata/vpc/", "", ".json", "", "-", "_").Replace(path)
+		members = append(members, fmt.Sprintf("%q: %s", key, data))
+		pages = append(pages, fmt.Appendf(nil, `{"limit": 50, %q: %s}`, key, data))
+	}
+	for _, files := range [][][]byte{pages, {[]byte("{" + strings.Join(members, ",") + "}")}, append(pages, pages...)} {
+		n, report, err := network.FromDumps(files)
+		require.NoError(t, err)
+		assert.Empty(t, report)
+		assert.Equal(t, read(t, dumps(t)...), n)
+	}
+}
+
+func TestOnlyADefaultTableIsPresumedEmptyAndOnlyInAWholeSnapshot(t *testing.T) {
+	n, report, err := network.FromDumps([][]byte{[]byte(`{"vpcs": [{"id": "v", "default_routing_table": {"id": "t"}}], "subnets": [], "network_acls": [], "security_groups": []}`)})
+	require.NoError(t, err)
+	assert.Equal(t, []network.RoutingTable{{ID: "t"}}, n.RoutingTables)
+	assert.Equal(t, []string{"network.routes-presumed"}, report.Codes())
+
+	n, _, err = network.FromDumps([][]byte{[]byte(`[{"id": "v", "default_routing_table": {"id": "t"}}]`)})
+	require.NoError(t, err)
+	assert.Empty(t, n.RoutingTables)
+}
+
+func TestEveryShapeOfNextHopIsReadAndKept(t *testing.T) {
+	read, _, err := network.FromDumps([][]byte{[]byte(`{"id": "table", "is_default": true, "routes": [
+		{"id": "a", "zone": {"name": "eu-de-1"}, "destination": "192.168.0.0/24", "action": "deliver", "next_hop": {"address": "10.240.0.4"}},
+		{"id": "b", "zone": {"name": "eu-de-1"}, "destination": "192.168.1.0/24", "action": "deliver", "next_hop": {"id": "vpn-1", "name": "office"}},
+		{"id": "c", "zone": {"name": "eu-de-1"}, "destination": "192.168.2.0/24", "action": "drop", "next_hop": {"address": "0.0.0.0"}}]}`)})
+	require.NoError(t, err)
+	n := bare()
+	n.RoutingTables = read.RoutingTables
+	request := network.Request{APIServer: apiServer, CNI: vxlan, SecurityGroup: "k8s"}
+	first, report := n.Plan(request)
+	require.NoError(t, report.Err())
+	after := n.With(first)
+	assert.Equal(t, []string{
+		"deliver 192.168.0.0/24 in eu-de-1 through 10.240.0.4", "deliver 192.168.1.0/24 in eu-de-1 through VPN connection vpn-1", "drop 192.168.2.0/24 in eu-de-1",
+	}, texts(after.RoutingTables[0].Routes))
+	second, _ := after.Plan(request)
+	assert.Zero(t, second.Changes())
+}
+
+func TestAnOldAllRuleDoesNotCoverIPInIP(t *testing.T) {
+	read, _, err := network.FromDumps([][]byte{[]byte(`{"id": "open", "targets": [], "rules": [
+		{"direction": "inbound", "protocol": "all", "remote": {"cidr_block": "0.0.0.0/0"}},
+		{"direction": "outbound", "protocol": "all", "remote": {"cidr_block": "0.0.0.0/0"}}]}`)})
+	require.NoError(t, err)
+	n := threeZones()
+	n.SecurityGroups = read.SecurityGroups
+	assert.Equal(t, network.Allowed, check(t, n, "worker", "api", "udp/4789").Verdict)
+	result, report := n.Check(network.Query{From: "worker", To: "api", Traffic: traffic("ip_in_ip")})
+	assert.Equal(t, network.Denied, result.Verdict)
+	require.Equal(t, []string{"network.ip-in-ip"}, report.Codes())
+	assert.Contains(t, report[0].Fix, "VXLAN (udp/4789")
+}
+
+func TestABadDumpIsRefusedWithTheField(t *testing.T) {
+	const zone = `"zone": {"name": "z"}`
+	for dump, want := range map[string]string{
+		`{"name": "a", "ipv4_cidr_block": "10.0.0/24", ` + zone + `}`:                                                                `subnet a: ipv4_cidr_block is "10.0.0/24"`,
+		`{"name": "a", "ipv4_cidr_block": "10.0.0.0/24"}`:                                                                            "zone.name",
+		`{"name": "g", "rules": [{"id": "r", "direction": "in", "protocol": "tcp", "remote": {"id": "g"}}]}`:                         `security group g, rule r: direction is "in"`,
+		`{"name": "g", "rules": [{"direction": "inbound", "protocol": "tcp"}]}`:                                                      "remote",
+		`{"name": "g", "rules": [{"direction": "inbound", "protocol": "tcp", "port_min": 9, "port_max": 8}]}`:                        "port range",
+		`{"name": "g", "rules": [{"port_min": "http"}]}`:                                                                             "port_min",
+		`{"name": "a", "rules": [{"action": "permit"}]}`:                                                                             "allow or deny",
+		`[{"id": "a", "ipv4_cidr_block": "10.0.0.0/24", ` + zone + `}, {"id": "a", "ipv4_cidr_block": "10.0.1.0/24", ` + zone + `}]`: "twice",
+	} {
+		_, _, err := network.FromDumps([][]byte{[]byte(dump)})
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestWhatIsSkippedOrCutShortGetsAWarning(t *testing.T) {
+	_, report, err := network.FromDumps([][]byte{
+		[]byte(`{"errors": [{"code": "not_authorized"}]}`), []byte(`{"subnets": [], "next": {"href": "more"}}`),
+		[]byte(`{"ipv4_cidr_block": "10.0.0.7/24", "zone": {"name": "z"}}`),
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"network.unknown-object", "network.partial-page", "network.host-bits"}, report.Codes())
+}

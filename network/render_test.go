@@ -1,0 +1,109 @@
+package network_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/xml"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/network"
+)
+
+const awkward = `a "b" 'c' $HOME ${x} %{y} <z> & \ ; #` + "`d`"
+
+func samplePlan(t *testing.T) network.Plan {
+	t.Helper()
+	p, _ := plan(t, read(t, dumps(t)...), network.Request{CNI: vxlan, SecurityGroup: "k8s", ICMP: true})
+	return p
+}
+
+func TestAPlanPrintsAsCommandsAndAsTerraform(t *testing.T) {
+	testenv.Golden(t, "plan.sh", samplePlan(t).Script())
+	testenv.Golden(t, "plan.tf", samplePlan(t).Terraform())
+}
+
+func TestTheScriptPassesEachValueAsOneArgument(t *testing.T) {
+	p := network.Plan{Rules: []network.Rule{{Name: "n", Direction: network.Inbound, Traffic: traffic("tcp/1"), Remote: network.Remote{Group: awkward}}}}
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"))
+	cmd.Env = []string{"SECURITY_GROUP=my group"}
+	cmd.Stdin = strings.NewReader("ibmcloud() { printf '%s|' \"$@\"; }\n" + string(p.Script()))
+	out, err := cmd.Output()
+	require.NoError(t, err)
+	assert.Equal(t, "is|security-group-rule-add|my group|inbound|tcp|--port-min|1|--port-max|1|--remote|"+awkward+"|--name|n|", string(out))
+}
+
+func TestTerraformAcceptsTheSyntaxAndKeepsTextAsText(t *testing.T) {
+	terraform := func(stdin string, args ...string) string {
+		cmd := exec.CommandContext(t.Context(), testenv.Program(t, "terraform"), args...)
+		cmd.Dir, cmd.Env, cmd.Stdin = t.TempDir(), []string{"CHECKPOINT_DISABLE=1", "HOME=" + t.TempDir()}, strings.NewReader(stdin)
+		out, err := cmd.Output()
+		require.NoError(t, err)
+		return string(out)
+	}
+	p := samplePlan(t)
+	p.Rules = append(p.Rules, network.Rule{Name: "x", Traffic: traffic("ip_in_ip"), Remote: network.Remote{Group: awkward}}, network.Rule{Name: "y", Traffic: common})
+	text := string(p.Terraform())
+	assert.Equal(t, text, terraform(text, "fmt", "-"))
+
+	literal := regexp.MustCompile(`remote += ("a .*)`).FindStringSubmatch(text)[1]
+	var got []byte
+	require.NoError(t, json.Unmarshal([]byte(terraform("base64encode("+literal+")", "console")), &got))
+	assert.Equal(t, awkward, string(got))
+}
+
+func TestASavedPlanIsReadBackUnlessItsFormatIsUnknown(t *testing.T) {
+	p := samplePlan(t)
+	saved, err := json.Marshal(p)
+	require.NoError(t, err)
+	again, err := network.ReadPlan(saved)
+	require.NoError(t, err)
+	assert.Equal(t, p, again)
+
+	for want, text := range map[string][]byte{
+		"format version 1":        bytes.Replace(saved, []byte(`"formatVersion":1`), []byte(`"formatVersion":2`), 1),
+		"not one plan":            nil,
+		"unknown field request.i": bytes.Replace(saved, []byte(`"icmp":true`), []byte(`"imcp":true`), 1),
+	} {
+		_, err = network.ReadPlan(text)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func sampleGraph(t *testing.T, n network.Network) network.Graph {
+	t.Helper()
+	flows, _ := n.CheckFlows(network.Request{APIServer: apiServer, CNI: vxlan, SecurityGroup: "k8s"})
+	return n.Graph(flows)
+}
+
+func TestTheGraphMarksBlockedFlows(t *testing.T) {
+	g := sampleGraph(t, read(t, dumps(t)...))
+	var blocked []string
+	for _, link := range g.Links {
+		if link.Verdict == network.Denied {
+			blocked = append(blocked, g.Places[link.From].Name+" "+g.Places[link.To].Name+" "+strings.Join(link.Purposes, ","))
+		}
+	}
+	assert.Equal(t, []string{"workers-1 workers-3 overlay", "workers-3 control-plane api"}, blocked)
+	testenv.Golden(t, "graph.mmd", g.Mermaid())
+	testenv.Golden(t, filepath.Join("..", "..", "docs", "network.svg"), g.SVG())
+}
+
+func TestNamesStayTextInPictures(t *testing.T) {
+	n := read(t, dumps(t)...)
+	n.Subnets[0].Name = awkward
+	g := sampleGraph(t, n)
+	var svg struct {
+		Titles []string `xml:"rect>title"`
+	}
+	require.NoError(t, xml.Unmarshal(g.SVG(), &svg))
+	assert.Contains(t, svg.Titles, awkward)
+	assert.Contains(t, string(g.Mermaid()), `p0["a #34;b#34; #39;c#39; #36;HOME`)
+}
