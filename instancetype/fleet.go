@@ -35,8 +35,8 @@ type Fleet struct {
 }
 
 // CheapestFleet returns the cheapest set of machines that meet the requirements and together reach the demand.
-// Types of unknown price take no part. The answer is exact, unless ctx ends or the search grows past about
-// 300 MB: then it is the best found, with a warning and a LowerBound below its price.
+// Types of unknown price take no part. The answer is exact, unless ctx ends or the search grows to a few
+// hundred MB: then it is the best found, with a warning and a LowerBound below its price.
 func (c *Catalog) CheapestFleet(ctx context.Context, r Requirements, d Demand) (Fleet, joinery.Report) {
 	report := c.Check(r)
 	demand := vector{int64(d.CPU), int64(d.MemoryGiB), int64(d.GPUs)}

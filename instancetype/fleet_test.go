@@ -184,7 +184,7 @@ func allPriced() *instancetype.Catalog {
 }
 
 // BenchmarkFleet takes the mean of five demands, from 2 to 10 GiB for each vCPU. Its
-// saving is over buying only the type that is cheapest per vCPU, and only the best single type.
+// saving is over buying only the type that is cheapest per vCPU, and only the best type for each demand.
 func BenchmarkFleet(b *testing.B) {
 	for _, c := range []struct {
 		name    string

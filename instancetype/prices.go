@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ var (
 	commaNumber = regexp.MustCompile(`^\$? ?\d+,\d+$`)
 	// thousandsShaped could be read either way, as 1,250 can.
 	thousandsShaped = regexp.MustCompile(`^\$? ?[1-9]\d{0,2},\d{3}$`)
+	withExponent    = regexp.MustCompile(`^\d{1,20}(\.\d{1,20})?[eE][-+]?\d{1,2}$`)
 	threeDigits     = regexp.MustCompile(`^\d{3}(\.\d*)?$`)
 	notWord         = regexp.MustCompile(`[^a-z]+`)
 )
@@ -74,6 +76,11 @@ func priceInCell(cell string, decimalComma bool) (joinery.Price, error) {
 	}
 	if decimalComma && commaNumber.MatchString(cell) {
 		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	if withExponent.MatchString(cell) { // As a spreadsheet may save a small number.
+		exact, _ := new(big.Rat).SetString(cell)
+		digits, _ := exact.FloatPrec()
+		cell = exact.FloatString(digits)
 	}
 	return joinery.ParsePrice(cell)
 }

@@ -22,7 +22,7 @@ func TestPricesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 		"titled":         "IBM's \"list\" prices\nExported today,,\n\n" + priceHeader + "a,eu-de,.12\n# a note\n" + priceHeader + "b,eu-de,1\n",
 		"other columns":  "Note\tUSD per hour\tRegion\tProfile\n\t0.12\tEU-DE\ta\nx, y\t 1.00\teu-de\tB\n",
 		"quoted":         `"profile","region","usd_per_hour"` + "\r" + `"a","eu-de","0.12"` + "\r" + `"b","eu-de"," 1.00"`,
-		"repeated alike": priceHeader + "a,eu-de,0.12\na,eu-de,0.120\na,eu-de,N/A\nb,eu-de,1\n",
+		"repeated alike": priceHeader + "a,eu-de,0.12\na,eu-de,1.2E-01\na,eu-de,N/A\nb,eu-de,1\n",
 	} {
 		got, report := instancetype.ReadPrices("f", []byte(text))
 		assert.Empty(t, report, form)
@@ -67,7 +67,7 @@ func FuzzReadPrices(f *testing.F) {
 	})
 }
 
-// FuzzPriceCell holds that a file never gives another price than ParsePrice does, except for a decimal comma.
+// FuzzPriceCell holds that a file never gives another price than ParsePrice does, except for a decimal comma or an exponent.
 func FuzzPriceCell(f *testing.F) {
 	for _, cell := range []string{"$1.00", " 1.00", "1", "1,000", "0,12", "-1", "1e3", ".", "0", "9223372036.854775808"} {
 		f.Add(cell)
@@ -76,7 +76,7 @@ func FuzzPriceCell(f *testing.F) {
 		var text strings.Builder
 		require.NoError(t, csv.NewWriter(&text).WriteAll([][]string{{"profile", "region", "usd_per_hour"}, {"a", "r", cell}}))
 		got, _ := instancetype.ReadPrices("f", []byte(text.String()))
-		if price := got["r"]["a"].OnDemand; price.Known() {
+		if price := got["r"]["a"].OnDemand; price.Known() && !strings.ContainsAny(cell, "eE") {
 			want, err := joinery.ParsePrice(strings.Replace(cell, ",", ".", 1))
 			require.NoError(t, err)
 			require.Equal(t, want, price)

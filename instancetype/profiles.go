@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"unicode"
@@ -62,8 +64,22 @@ func ReadProfiles(name string, data []byte) ([]Type, joinery.Report) {
 	return types, report
 }
 
+// whole is an integer that may have been written as 8.0 or "8" by a tool on the way.
+type whole int
+
+func (w *whole) UnmarshalJSON(data []byte) error {
+	var text json.Number
+	err := json.Unmarshal(data, &text)
+	value, _ := cmp.Or(text, "0").Float64() // Out of range gives an infinity, which is refused below.
+	if err != nil || value != math.Trunc(value) || math.Abs(value) > math.MaxInt32 {
+		return &json.UnmarshalTypeError{Value: "value that is not a whole number", Type: reflect.TypeFor[int]()}
+	}
+	*w = whole(value)
+	return nil
+}
+
 // field is how the API gives most of a profile: as fixed, a range, an enum, or dependent on the instance.
-type field[T int | string] struct {
+type field[T whole | string] struct {
 	Type                string
 	Value, Default, Min T
 	Values              []T
@@ -84,16 +100,16 @@ func (f field[T]) usual(fromName T) T {
 
 type profileJSON struct {
 	Name, Status      string
-	VCPUCount         field[int] `json:"vcpu_count"`
-	Memory, Bandwidth field[int]
+	VCPUCount         field[whole] `json:"vcpu_count"`
+	Memory, Bandwidth field[whole]
 	VCPUArchitecture  field[string] `json:"vcpu_architecture"`
 	OSArchitecture    field[string] `json:"os_architecture"`
 	AvailabilityClass field[string] `json:"availability_class"`
-	GPUCount          field[int]    `json:"gpu_count"`
-	GPUMemory         field[int]    `json:"gpu_memory"`
+	GPUCount          field[whole]  `json:"gpu_count"`
+	GPUMemory         field[whole]  `json:"gpu_memory"`
 	GPUManufacturer   field[string] `json:"gpu_manufacturer"`
 	GPUModel          field[string] `json:"gpu_model"`
-	Disks             []struct{ Quantity, Size field[int] }
+	Disks             []struct{ Quantity, Size field[whole] }
 	Zones             []struct{ Name string }
 }
 
@@ -104,19 +120,22 @@ func decodeProfile(data []byte) (Type, error) {
 		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrong.Field), "a profile"), wrong.Value)
 		}
-		return Type{Name: p.Name}, err
+		var named struct{ Name string }
+		_ = json.Unmarshal(data, &named) // Decoding may have stopped before the name. Without one the position must do.
+		return Type{Name: named.Name}, err
 	}
+	size := func(f field[whole], fromName int) int { return int(f.usual(whole(fromName))) }
 	cpu, memory, gpus := sizeFromName(p.Name)
 	t := Type{
 		Name: p.Name, Status: p.Status, Architecture: cmp.Or(p.VCPUArchitecture.usual(""), p.OSArchitecture.usual("")),
-		CPU: p.VCPUCount.usual(cpu), MemoryGiB: p.Memory.usual(memory), BandwidthMbps: p.Bandwidth.usual(0),
-		GPUs: cmp.Or(p.GPUCount.usual(gpus), gpus), GPUMemoryGiB: p.GPUMemory.usual(0),
+		CPU: size(p.VCPUCount, cpu), MemoryGiB: size(p.Memory, memory), BandwidthMbps: size(p.Bandwidth, 0),
+		GPUs: cmp.Or(size(p.GPUCount, gpus), gpus), GPUMemoryGiB: size(p.GPUMemory, 0),
 		GPUManufacturer: strings.ToLower(p.GPUManufacturer.usual("")), GPUModel: p.GPUModel.usual(""),
 		Spot: p.AvailabilityClass.Value == "spot" || slices.Contains(p.AvailabilityClass.Values, "spot"),
 	}
 	t.Family, _, _ = strings.Cut(t.Name, "-")
 	for _, disk := range p.Disks {
-		t.StorageGB += disk.Quantity.usual(0) * disk.Size.usual(0)
+		t.StorageGB += size(disk.Quantity, 0) * size(disk.Size, 0)
 	}
 	for _, zone := range p.Zones {
 		t.Zones = append(t.Zones, zone.Name)

@@ -27,7 +27,8 @@ func TestProfilesAreReadInEveryShapeOfFieldAndOfList(t *testing.T) {
 		{Name: "bz2-1x4", Family: "bz2", Architecture: "s390x", CPU: 1, MemoryGiB: 4},
 	}
 	array := readFile(t, "testdata/profiles.json")
-	for _, text := range []string{array, `{"profiles": ` + array + `}`, `{"vpcs": [], "instance_profiles": ` + array + `}`} {
+	for _, text := range []string{array, strings.NewReplacer(`: 8}`, `: 8.0}`, `: 2}`, `: "2"}`).Replace(array),
+		`{"profiles": ` + array + `}`, `{"vpcs": [], "instance_profiles": ` + array + `}`} {
 		types, report := instancetype.ReadProfiles("f", []byte(text))
 		assert.Empty(t, report)
 		assert.Equal(t, want, types)
@@ -38,7 +39,7 @@ func TestProfilesAreReadInEveryShapeOfFieldAndOfList(t *testing.T) {
 
 func TestMalformedProfileIsSkippedAndTheRestStay(t *testing.T) {
 	for bad, cause := range map[string]string{
-		`{"name": "a-2x8", "vcpu_count": {"value": "two"}}`:                      "vcpu_count.value cannot be a JSON string",
+		`{"name": "a-2x8", "vcpu_count": {"value": "two"}}`:                      "vcpu_count.value cannot be a JSON value that is not a whole number",
 		`{"name": "a-2x8", "memory": {"value": 8}}`:                              "vcpu_count is missing",
 		`{"name": "a-2x8", "vcpu_count": {"value": 2}, "memory": {"value": -8}}`: "memory is missing or not from 1",
 		`{"name": "a-2x8", "vcpu_count": {"value": 2}, "memory": {"value": 8}}`:  "vcpu_architecture is missing",

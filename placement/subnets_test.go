@@ -22,7 +22,7 @@ func subnetsFile(t testing.TB) string {
 
 func TestSubnetsAreReadFromTheCLIsArrayOrTheAPIsPage(t *testing.T) {
 	array := subnetsFile(t)
-	for _, text := range []string{array, `{"subnets": ` + array + `}`, array + array} {
+	for _, text := range []string{array, `{"subnets": ` + array + `}`, array + array, strings.Replace(array, ": 20,", ": 20.0,", 1)} {
 		subnets, report := placement.ReadSubnets("f", []byte(text))
 		assert.Empty(t, report)
 		require.Len(t, subnets, 3)
@@ -38,7 +38,7 @@ func TestSubnetThatCannotTakeANodeIsSkippedWithTheCause(t *testing.T) {
 	for change, cause := range map[[2]string]string{
 		{`"available"`, `"deleting"`}:               `its status is "deleting"`,
 		{`"available_ipv4_address_count": 20,`, ``}: "available_ipv4_address_count is missing",
-		{`: 20,`, `: "many",`}:                      "cannot be a JSON string",
+		{`: 20,`, `: true,`}:                        "cannot be a JSON bool",
 		{`"zone"`, `"region"`}:                      "no zone.name",
 		{`"status"`, `"resource_type"`}:             "its resource_type is",
 	} {

@@ -60,6 +60,7 @@ func (in *instancesInput) catalog(cmd *cobra.Command) (*instancetype.Catalog, jo
 
 	if in.prices != "" {
 		catalog = catalog.WithQuotes(byRegion[in.region])
+		report = append(report, in.strayPrices(catalog, byRegion[in.region])...)
 	} else if !slices.ContainsFunc(catalog.Types(), func(t instancetype.Type) bool { return t.HourlyPrice.Known() }) {
 		catalog = instancetype.BuiltIn().Estimate(catalog, in.region)
 	}
@@ -108,7 +109,7 @@ func (in *instancesInput) liveProfiles(ctx context.Context) (*instancetype.Catal
 	return catalog.WithQuotes(quotes), report, ctx.Err()
 }
 
-// settleRegion takes the region from the flag, else the profiles' zones, else the price file if that has only one.
+// settleRegion takes the region from the flag, else the price file if that has only one, else the profiles' zones.
 func (in *instancesInput) settleRegion(catalog *instancetype.Catalog, priced []string) (report joinery.Report) {
 	var ofZones string
 	for _, t := range catalog.Types() {
@@ -119,18 +120,18 @@ func (in *instancesInput) settleRegion(catalog *instancetype.Catalog, priced []s
 	}
 	switch {
 	case in.region != "":
-		if ofZones != "" && ofZones != in.region {
-			report.AddWarning("instancetype.other-region", "--region", fmt.Sprintf("the profiles are of %s, and the prices of %s", ofZones, in.region), "")
-		}
-	case ofZones != "":
-		in.region = ofZones
 	case len(priced) == 1:
 		in.region = priced[0]
+	case ofZones != "":
+		in.region = ofZones
 	default:
 		in.region = "us-south"
 		if len(priced) > 1 {
 			report.AddWarning("instancetype.region-assumed", in.prices, "has prices for several regions, and us-south is assumed", "choose one with --region")
 		}
+	}
+	if ofZones != "" && ofZones != in.region {
+		report.AddWarning("instancetype.other-region", "", fmt.Sprintf("the profiles are of %s, and the prices of %s", ofZones, in.region), "")
 	}
 	if known := instancetype.BuiltIn().Regions(); in.prices == "" && !in.live && !slices.Contains(known, in.region) {
 		report.AddWarning("instancetype.unknown-region", "--region",
@@ -138,6 +139,21 @@ func (in *instancesInput) settleRegion(catalog *instancetype.Catalog, priced []s
 	}
 	if in.prices != "" && !slices.Contains(priced, in.region) {
 		report.AddError("instancetype.region-unpriced", in.prices, fmt.Sprintf("has no price for %q", in.region), "give --region one of "+strings.Join(priced, ", "))
+	}
+	return report
+}
+
+// strayPrices warns of prices for profiles that nobody knows, which are likely to be misspelt.
+func (in *instancesInput) strayPrices(catalog *instancetype.Catalog, quotes map[string]instancetype.Quote) (report joinery.Report) {
+	known := slices.Concat(catalog.Names(), instancetype.BuiltIn().Catalog("").Names())
+	slices.Sort(known)
+	stray := slices.DeleteFunc(slices.Sorted(maps.Keys(quotes)), func(name string) bool {
+		_, found := slices.BinarySearch(known, name)
+		return found
+	})
+	if len(stray) > 0 {
+		report.AddWarning("instancetype.stray-price", in.prices,
+			fmt.Sprintf("%d price(s) are for no known profile, the first for %q", len(stray), stray[0]), suggest.Fix(stray[0], known))
 	}
 	return report
 }

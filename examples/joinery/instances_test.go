@@ -66,6 +66,14 @@ func TestInstancesListsFilesCheapestFirstInTheProfilesRegion(t *testing.T) {
 	assert.Empty(t, got.Findings)
 }
 
+func TestInstancesWarnsOfPricesThatMayNotBeTheProfiles(t *testing.T) {
+	got := run(t, "profile;region;usd_per_hour\ncxf-4x8;us-south;0,17\nbx2d.2x8;us-south;0,11\n", "instances", "-f", instancesProfilesFile, "--prices", "-")
+	assert.Equal(t, 0, got.status)
+	assert.Contains(t, got.stdout, "0.17")
+	assert.Contains(t, got.stderr, "the profiles are of eu-de, and the prices of us-south")
+	assert.Contains(t, got.stderr, "nearest valid: bx2d-2x8")
+}
+
 func TestInstancesReadsRealFiles(t *testing.T) {
 	got := instancesRun(t, 0, "-f", testenv.ReferenceData(t, "ibm", "profiles-api-au-syd.json"), "--prices", testenv.ReferenceData(t, "ibm", "prices.csv"),
 		"--arch", "amd64", "--min-memory", "4", "--max-price", " $0.12")
