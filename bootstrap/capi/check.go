@@ -45,7 +45,7 @@ func (c Config) check(f *tkg.Findings) {
 
 func need(f *tkg.Findings, key, value string) bool {
 	if value == "" {
-		f.Error("capi.missing", key, "is not set", "set it")
+		f.Error("capi.missing", key, "is not set", "give it a value")
 	}
 	return value != ""
 }

@@ -14,7 +14,7 @@ func readFlat(v *tkg.Values) (Config, joinery.Report) {
 		v.Sources[field] = v.Sources[variable]
 		return value
 	}
-	if provider := v.Text("INFRASTRUCTURE_PROVIDER"); provider != "" && !strings.HasPrefix(provider, "vsphere") {
+	if provider := v.Provider(); provider != "" && provider != "vsphere" {
 		v.Error("capi.unsupported", "INFRASTRUCTURE_PROVIDER", "is "+provider+", and pools are rendered only for vsphere", "use that provider's own templates")
 		return Config{}, v.Report
 	}

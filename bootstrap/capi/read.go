@@ -2,8 +2,11 @@ package capi
 
 import (
 	"encoding/json"
+	"net/netip"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/manifest"
@@ -62,9 +65,35 @@ type poolsFile struct {
 	} `json:"proxy"`
 }
 
+// decodePools is DecodeStrict with the line of a bad value inside a list, which a decoding error does not give.
+func decodePools(doc manifest.Document, file *poolsFile) joinery.Report {
+	report := doc.DecodeStrict(file)
+	if len(report) == 0 || report[len(report)-1].Code == "input.unknown-field" {
+		return report
+	}
+	var located joinery.Report
+	tkg.Walk(doc, func(source tkg.Source, node *yaml.Node) {
+		item := manifest.Document{File: doc.File, Node: node}
+		switch list, index, _ := strings.Cut(source.Name, "["); {
+		case index == "" || strings.Contains(index, "."):
+		case list == "pools":
+			located = append(located, joinery.FindingsOf(item.Decode(&Pool{}))...)
+		case strings.HasSuffix(list, "CIDRs"):
+			located = append(located, joinery.FindingsOf(item.Decode(&netip.Prefix{}))...)
+		}
+	})
+	if located == nil {
+		located = joinery.FindingsOf(doc.Decode(&Config{}))
+	}
+	if located == nil {
+		return report
+	}
+	return append(report[:len(report)-1], located...)
+}
+
 func readPools(doc manifest.Document) (Config, joinery.Report) {
 	var file poolsFile
-	f := tkg.Findings{Sources: tkg.SourcesOf(doc), Report: append(tkg.Placeholders(doc), doc.DecodeStrict(&file)...)}
+	f := tkg.Findings{Sources: tkg.SourcesOf(doc), Report: append(tkg.Placeholders(doc), decodePools(doc, &file)...)}
 	input := proxy.Input{HTTPProxy: file.Proxy.HTTPProxy, HTTPSProxy: file.Proxy.HTTPSProxy}
 	if json.Unmarshal(file.Proxy.NoProxy, &input.NoProxy) != nil {
 		input.NoProxy = string(file.Proxy.NoProxy)

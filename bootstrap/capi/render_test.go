@@ -157,6 +157,9 @@ func TestAWrongPoolsFileGetsItsLineAndCause(t *testing.T) {
 		{"name: iis", "name: " + strings.Repeat("i", 60), "capi.invalid", 18},
 		{"os: windows", "os: darwin", "capi.invalid", 19},
 		{"windows-2019-kube", "ubuntu-2004-kube", "capi.os-mismatch", 20},
+		{"100.96.0.0/11", "100.96.0.0", "input.bad-value", 5},
+		{"datacenter: /dc0", "datacenter: 7", "input.wrong-type", 8},
+		{"cpus: 4", "cpus: four", "input.wrong-type", 21},
 		{"cpus: 4", "cpus: 1", "capi.invalid", 21},
 		{"memoryMiB: 16384", "memoryMiB: 16", "capi.invalid", 22},
 		{"min: 0", "min: 6", "capi.invalid", 25},
@@ -221,7 +224,7 @@ func TestRealConfigurationsAreToldWhatTheyLack(t *testing.T) {
 	config, report := read("vmware-tanzu--config_default.yaml", nil)
 	assert.Equal(t, []string{"input.unused"}, report.Codes())
 	_, report = capi.Render(config)
-	assert.EqualError(t, report.Err(), "c.yaml:19: CLUSTER_NAME is not set; set it\nc.yaml:133: VSPHERE_TEMPLATE is not set; set it")
+	assert.EqualError(t, report.Err(), "c.yaml:19: CLUSTER_NAME is not set; give it a value\nc.yaml:133: VSPHERE_TEMPLATE is not set; give it a value")
 
 	config, _ = read("vmware-tanzu--config_default.yaml", map[string]string{"CLUSTER_NAME": "shop", "VSPHERE_TEMPLATE": "ubuntu"})
 	assert.Len(t, mustRender(t, config), 3)

@@ -75,8 +75,7 @@ func (c Calico) check(f *tkg.Findings, key func(field string) string, hasIPv6 bo
 				"use first-found, kubernetes-internal-ip, can-reach=HOST, interface=REGEXP, skip-interface=REGEXP or cidr=CIDR")
 			continue
 		}
-		f.Info("tanzu.newer-schema", key(field), "needs a CalicoConfig schema newer than that of tanzu-framework v0.29",
-			"see that `kubectl explain calicoconfig.spec.calico.config` lists "+field)
+		noteNewerSchema(f, key(field), field)
 	}
 	lowest := int32(576)
 	if hasIPv6 {
@@ -85,6 +84,11 @@ func (c Calico) check(f *tkg.Findings, key func(field string) string, hasIPv6 bo
 	if c.VethMTU != 0 && (c.VethMTU < lowest || c.VethMTU > 9000) {
 		f.Error("tanzu.invalid", key("vethMTU"), fmt.Sprintf("is %d, outside %d to 9000", c.VethMTU, lowest), "use 0 to let Calico detect it")
 	}
+}
+
+func noteNewerSchema(f *tkg.Findings, key, field string) {
+	f.Info("tanzu.newer-schema", key, "needs a CalicoConfig schema newer than that of tanzu-framework v0.29",
+		"see that `kubectl explain calicoconfig.spec.calico.config` lists "+field)
 }
 
 func checkAutodetection(method string, isIPv4 bool) error {

@@ -85,7 +85,7 @@ func readFlat(docs []manifest.Document, overrides Overrides) (Config, joinery.Re
 	}
 	secretgen := v.OptionalBool("SECRETGEN_CONTROLLER_ENABLE")
 	c.NoSecretgen = secretgen != nil && !*secretgen
-	if provider := v.Text("INFRASTRUCTURE_PROVIDER"); c.Target == TargetStandalone && (provider == "" || strings.HasPrefix(provider, "vsphere")) {
+	if provider := v.Provider(); c.Target == TargetStandalone && (provider == "" || provider == "vsphere") {
 		c.VSphere = readVSphere(v)
 	}
 	c.readMachines(v)
@@ -95,7 +95,7 @@ func readFlat(docs []manifest.Document, overrides Overrides) (Config, joinery.Re
 
 func readTarget(v *tkg.Values) Target {
 	inferred := TargetStandalone
-	if strings.HasPrefix(v.Text("INFRASTRUCTURE_PROVIDER"), "tkg-service-vsphere") || v.Text(v.FirstSet("CONTROL_PLANE_VM_CLASS", "WORKER_VM_CLASS")) != "" {
+	if v.Provider() == "tkg-service-vsphere" || v.Text(v.FirstSet("CONTROL_PLANE_VM_CLASS", "WORKER_VM_CLASS")) != "" {
 		inferred = TargetSupervisor
 	}
 	return cmp.Or(Target(v.Text("TANZU_TARGET")), inferred)

@@ -94,6 +94,8 @@ func TestAWrongObjectGetsItsLineAndCause(t *testing.T) {
 		{"v1.27.5+vmware", "v1.26.5+vmware", "tanzu.release-differs", "c.yaml:33"},
 		{"class: node-pool", "class: tkg-worker-windows", "tanzu.calico-windows", "c.yaml:40"},
 		{"vethMTU: 0", "ipv4AutodetectionMethod: eth0", "tanzu.autodetection", "c.yaml:56"},
+		{"kind: Cluster\n", "kind: cluster\n", "tanzu.unchecked", "c.yaml:2"},
+		{"vethMTU: 0", `ipv6AutodetectionMethod: ""`, "tanzu.newer-schema", "c.yaml:56"},
 		{"vethMTU: 0", "vethMTU: auto", "input.wrong-type", "c.yaml:56"},
 		{"kind: CalicoConfig\n        name: shop", "kind: CalicoConfig\n        name: other", "tanzu.reference-missing", "c.yaml:45"},
 	} {

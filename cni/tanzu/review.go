@@ -60,6 +60,11 @@ func (r *review) run() {
 		if spec, ok := specOf[calicoSpec](r); ok {
 			spec.Calico.Config.check(&r.Findings, under("spec.calico.config."), false)
 		}
+		for _, field := range []string{"ipv4AutodetectionMethod", "ipv6AutodetectionMethod"} {
+			if r.doc.Has("spec", "calico", "config", field) { // Even when it is empty.
+				noteNewerSchema(&r.Findings, "spec.calico.config."+field, field)
+			}
+		}
 	case "AntreaConfig":
 		if spec, ok := specOf[antreaSpec](r); ok {
 			spec.Antrea.Config.check(&r.Findings, under("spec.antrea.config."), r.hasWindows())
@@ -68,6 +73,10 @@ func (r *review) run() {
 		r.clusterBootstrap()
 	case "Cluster":
 		r.cluster()
+	case "Namespace", "Secret":
+	default:
+		r.Warn("tanzu.unchecked", "kind", fmt.Sprintf("is %q, which is passed on unchecked", r.doc.Kind),
+			"the kinds that are checked are AntreaConfig, CalicoConfig, ClusterBootstrap and Cluster")
 	}
 }
 

@@ -37,7 +37,7 @@ func NewValues(docs []manifest.Document, getenv func(string) string, set map[str
 	v := &Values{Findings: Findings{Sources: Sources{}}, getenv: getenv, set: set, files: map[string]entry{}}
 	for _, doc := range docs {
 		for key, node := range pairs(doc.Node) {
-			name := strings.ToUpper(key.Value)
+			name := strings.ToUpper(strings.TrimSpace(key.Value))
 			earlier, later := v.files[name], entry{node, position(doc.File, key)}
 			switch {
 			case earlier.isEmpty():
@@ -166,6 +166,15 @@ func (v *Values) badValue(name, message, fix string) {
 	if !isPlaceholder(v.Text(name)) {
 		v.Error("input.bad-value", name, message, fix)
 	}
+}
+
+// Provider returns INFRASTRUCTURE_PROVIDER, such as "vsphere", without any version after it.
+func (v *Values) Provider() string {
+	name, _, _ := strings.Cut(strings.ToLower(v.Text("INFRASTRUCTURE_PROVIDER")), ":")
+	if name != "" {
+		v.OneOf("input.bad-value", "INFRASTRUCTURE_PROVIDER", name, "vsphere", "tkg-service-vsphere", "aws", "azure", "oci", "docker")
+	}
+	return name
 }
 
 // FirstSet returns the first of the variables that has a value, or else the last.
