@@ -28,7 +28,7 @@ func randomConfig(seed uint64) capi.Config {
 		Cluster: joinery.Cluster{Version: "v1.34.3"}, VSphere: capi.VSphere{Network: "net"},
 	}
 	if maybe() {
-		c.Proxy, _ = proxy.Parse(proxy.Input{HTTPProxy: "http://me:pass@proxy.example.com:3128"})
+		c.Proxy, _ = proxy.Parse(proxy.Input{HTTPProxy: "http://me:pass@proxy.example.com:3128"}) //nolint:gosec // Made up for the test.
 	}
 	if maybe() {
 		c.SSHAuthorizedKeys = []string{"ssh-ed25519 AAAA"}

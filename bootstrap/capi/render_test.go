@@ -19,7 +19,7 @@ import (
 	"github.com/joinery/joinery/internal/winnode/pwshtest"
 )
 
-const withProxy = "proxy: {httpProxy: 'http://me:s3cret@proxy.example.com:3128', noProxy: [10.20.0.0/24, .corp.example]}\n"
+const withProxy = "proxy: {httpProxy: 'http://me:s3cret@proxy.example.com:3128', noProxy: [10.20.0.0/24, .corp.example]}\n" //nolint:gosec // Made up for the test.
 
 func readText(content string) (capi.Config, joinery.Report) {
 	return capi.Read([]capi.File{{Name: "p.yaml", Data: []byte(content)}}, capi.Overrides{})

@@ -170,6 +170,6 @@ func (c Config) cloudProviderValues() (tkg.Object, error) {
 		values.ExcludeInternal = netip.PrefixFrom(endpoint, endpoint.BitLen()).String()
 		values.ExcludeExternal = values.ExcludeInternal
 	}
-	text, err := yaml.Marshal(map[string]cpiValues{"vsphereCPI": values})
+	text, err := yaml.Marshal(map[string]cpiValues{"vsphereCPI": values}) //nolint:gosec // It goes into a Secret.
 	return tkg.Secret(tkg.Metadata{Name: c.cloudProviderSecretName(), Namespace: c.Namespace}, map[string]string{"values.yaml": string(text)}), err
 }

@@ -26,7 +26,7 @@ const (
 	routable   = "NSXT_POD_ROUTING_ENABLED=true NSXT_MANAGER_HOST=nsx.example.com NSXT_ROUTER_PATH=/infra/tier-1s/pods "
 	nsxUser    = "NSXT_USERNAME=admin NSXT_PASSWORD=nsx-s3cret "
 	nsxCert    = "NSXT_CLIENT_CERT_DATA=cert NSXT_CLIENT_CERT_KEY_DATA=key-s3cret "
-	nsxToken   = "NSXT_VMC_AUTH_HOST=vmc.example.com NSXT_VMC_ACCESS_TOKEN=token-s3cret "
+	nsxToken   = "NSXT_VMC_AUTH_HOST=vmc.example.com NSXT_VMC_ACCESS_TOKEN=token-s3cret " //nolint:gosec // Made up for the test.
 	proxied    = "TKG_HTTP_PROXY=http://proxy.example.com:3128 "
 )
 

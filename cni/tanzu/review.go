@@ -61,7 +61,8 @@ func (r *review) run() {
 			spec.Calico.Config.check(&r.Findings, under("spec.calico.config."), false)
 		}
 		for _, field := range []string{"ipv4AutodetectionMethod", "ipv6AutodetectionMethod"} {
-			if r.doc.Has("spec", "calico", "config", field) { // Even when it is empty.
+			// An older schema refuses the field even when it is empty, which check passes over.
+			if method, found, _ := unstructured.NestedString(r.object.Object, "spec", "calico", "config", field); found && method == "" {
 				noteNewerSchema(&r.Findings, "spec.calico.config."+field, field)
 			}
 		}
