@@ -1,6 +1,7 @@
 package bootstrap_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -75,10 +76,12 @@ func TestSystemdAcceptsTheUnits(t *testing.T) {
 }
 
 type criSection struct {
+	Snapshotter  string
 	SandboxImage string                   `toml:"sandbox_image"`
 	PinnedImages struct{ Sandbox string } `toml:"pinned_images"`
 	CNI          struct {
-		BinDir string `toml:"bin_dir"`
+		BinDir  string   `toml:"bin_dir"`
+		BinDirs []string `toml:"bin_dirs"`
 	}
 	Registry struct {
 		ConfigPath string `toml:"config_path"`
@@ -107,9 +110,6 @@ const nvidiaFragment = `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes
 
 func TestContainerdReadsOurKeysBesideTheUsers(t *testing.T) {
 	t.Parallel()
-	if !strings.Contains(runIn(t, ".", "containerd", "config", "default"), "version = 2\n") {
-		t.Skip("this test is for containerd 1.x")
-	}
 	root := unpack(t, render(t, variants(t)["full"])) + "/etc/joinery"
 	merged := func(existing string) criSection {
 		put(t, root+"/config.toml", existing)
@@ -117,9 +117,13 @@ func TestContainerdReadsOurKeysBesideTheUsers(t *testing.T) {
 		require.NoError(t, toml.Unmarshal([]byte(runIn(t, root, "bash", "-euo", "pipefail", "-c",
 			". ./runtime.sh; overlay_containerd config.toml . >once.toml 2>warnings; overlay_containerd once.toml . >twice.toml; containerd --config twice.toml config dump 2>warnings")), &got))
 		cri := got.Plugins["io.containerd.grpc.v1.cri"]
+		if images := got.Plugins["io.containerd.cri.v1.images"]; got.Version > 2 {
+			cri = got.Plugins["io.containerd.cri.v1.runtime"]
+			cri.SandboxImage, cri.Registry, cri.Containerd.Snapshotter = images.PinnedImages.Sandbox, images.Registry, images.Snapshotter
+		}
 		assert.Empty(t, got.Disabled)
 		assert.True(t, cri.Containerd.Runtimes["runc"].Options.SystemdCgroup)
-		assert.Equal(t, []string{"example.com/pause:3.10", "/opt/cni/bin", "/etc/containerd/certs.d"}, []string{cri.SandboxImage, cri.CNI.BinDir, cri.Registry.ConfigPath})
+		assert.Equal(t, []string{"example.com/pause:3.10", "/opt/cni/bin", "/etc/containerd/certs.d"}, []string{cri.SandboxImage, cmp.Or(append(cri.CNI.BinDirs, cri.CNI.BinDir)...), cri.Registry.ConfigPath})
 		return cri
 	}
 	merged("")
@@ -131,7 +135,7 @@ func TestContainerdReadsOurKeysBesideTheUsers(t *testing.T) {
 	assert.True(t, nvidia.SystemdCgroup)
 }
 
-// The stand-in prints a dump in the style of containerd 2, which no distribution at hand has.
+// The stand-in prints a dump in the style of containerd 2, which Debian 12 does not have.
 func TestVersion3ConfigurationGetsOnlyVersion3Keys(t *testing.T) {
 	root := unpack(t, render(t, variants(t)["full"])) + "/etc/joinery"
 	put(t, root+"/config.toml", `version = 3

@@ -49,6 +49,9 @@ func userParts(userData string) ([]part, joinery.Report) {
 
 // cleanText removes what editors add and cloud-init would trip over.
 func cleanText(text string) string {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	return strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), "\ufeff \t\n")
 }
 
@@ -112,7 +115,7 @@ func (r *partReader) add(header textproto.MIMEHeader, body string) {
 	if slices.Contains([]string{"", "text/plain", "text/x-not-multipart", typeScript}, p.contentType) {
 		if p.contentType = sniff(p.body); p.contentType == "" {
 			r.report.AddError("bootstrap.user-data", "userData", p.name+" is not a script, cloud-config or MIME",
-				"start it with #!/bin/bash or #cloud-config, and do not encode it")
+				"make its first line #!/bin/bash or #cloud-config, and do not encode it")
 			return
 		}
 	}

@@ -25,6 +25,7 @@ func TestOneScriptInAnyWrappingGivesTheSameUserData(t *testing.T) {
 	assert.Equal(t, member{"part-001", "text/x-shellscript", userScript}, membersOf(t, want)[0])
 	for name, wrapped := range map[string]string{
 		"CRLF and BOM":       "\ufeff" + strings.ReplaceAll(userScript, "\n", "\r\n"),
+		"CR":                 strings.ReplaceAll(userScript, "\n", "\r"),
 		"MIME-Version first": mimeVersion + mimeType + scriptPart + "--B--\n",
 		"Content-Type first": mimeType + mimeVersion + scriptPart + "--B--",
 		"unclosed":           mimeType + scriptPart + "--B\n",

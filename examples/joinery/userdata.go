@@ -121,6 +121,7 @@ func (f *userDataFlags) parseSettings() error {
 func (f *userDataFlags) readInputs(stdin io.Reader) (joinery.Report, error) {
 	c := &f.config
 	var saved string
+	var report joinery.Report
 	readsStdin := false
 	for _, input := range []struct {
 		path string
@@ -137,12 +138,14 @@ func (f *userDataFlags) readInputs(stdin io.Reader) (joinery.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		*input.text = string(text)
+		if *input.text = string(text); strings.TrimSpace(*input.text) == "" {
+			report.AddWarning("bootstrap.input-empty", input.path, "the file is empty", "see whether the command that wrote it failed")
+		}
 	}
 	var clusterReport, proxyReport joinery.Report
 	c.Cluster, clusterReport = discovery.ReadSaved(f.cluster, []byte(saved))
 	c.Proxy, proxyReport = proxy.Parse(f.proxy)
-	report := slices.Concat(clusterReport, proxyReport)
+	report = slices.Concat(report, clusterReport, proxyReport)
 	var err error
 	if c.Token, err = bootstrap.ParseToken(f.token); err != nil {
 		report.AddError("input.bad-value", cmp.Or(f.tokenFile, "--token"), err.Error(), "make one with `kubeadm token create`")

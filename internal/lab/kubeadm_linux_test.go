@@ -54,7 +54,7 @@ networking: {podSubnet: 172.16.0.0/14, serviceSubnet: 172.21.0.0/16}
 
 // The figures are reported and not asserted, since they depend on the machine and its load.
 func TestBootToReadyBesideKubeadm(t *testing.T) {
-	const rounds = 5
+	const rounds = 9
 	w := lab.Enter(t)
 	kubeadm := kubeadmUserData(t, w)
 	seconds := map[string][]float64{}

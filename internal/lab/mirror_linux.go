@@ -59,7 +59,7 @@ func (w *World) publishKubelet(t testing.TB, files string) {
 func (w *World) publishPackages(t testing.TB, dir string) {
 	mustRun(t, "sh", "-ec", `mkdir -p "$0"; ln -s "$1"/debs/*.deb "$0"`, dir, w.images)
 	for _, name := range []string{"nvidia-driver-470", "nvidia-container-toolkit", "openmpi-bin", "openmpi-common", "libopenmpi-dev", "libblas3", "liblapack3"} {
-		mustRun(t, "sh", "-ec", `cd "$(mktemp -d)"; mkdir -p p/DEBIAN p/usr/bin
+		mustRun(t, "sh", "-ec", `cd "$(mktemp -d)"; mkdir -p p/DEBIAN p/usr/bin p/opt; touch "p/opt/$1"
 			printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: lab\nDescription: stand-in\n' "$1" >p/DEBIAN/control
 			if [ "$1" = nvidia-container-toolkit ]; then
 				printf '#!/bin/sh\ntouch /run/nvidia-runtime-ran\nexec runc "$@"\n' >p/usr/bin/nvidia-container-runtime; chmod +x p/usr/bin/*
