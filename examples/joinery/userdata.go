@@ -65,7 +65,7 @@ func newUserDataCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("token", "token-file")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		render, known := map[string]func(bootstrap.Config) (string, joinery.Report){"linux": bootstrap.Render}[f.os]
+		render, known := map[string]func(bootstrap.Config) (string, joinery.Report){"linux": bootstrap.Render, "windows": bootstrap.RenderWindows}[f.os]
 		if !known {
 			return fmt.Errorf("--os is %q; want linux or windows", f.os)
 		}

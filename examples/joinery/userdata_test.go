@@ -62,3 +62,9 @@ func TestUserDataTellsUnreadableInputFromARefusedNode(t *testing.T) {
 		assert.Empty(t, got.stdout)
 	}
 }
+
+func TestUserDataForWindowsIsPowerShell(t *testing.T) {
+	got := run(t, "", append(userDataArgs(t), "--token", "abcdef.0123456789abcdef", "--os", "windows")...)
+	require.Equal(t, 0, got.status, got.stderr)
+	assert.Regexp(t, `^#ps1`, got.stdout)
+}
