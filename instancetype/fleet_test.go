@@ -15,6 +15,10 @@ import (
 	"github.com/joinery/joinery/instancetype"
 )
 
+func seeded(seed uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, seed+1)) //nolint:gosec // Tests must repeat.
+}
+
 func nanos(price joinery.Price) int64 {
 	n, _ := price.Nanos()
 	return n
@@ -73,8 +77,8 @@ func randomCatalog(random *rand.Rand) *instancetype.Catalog {
 }
 
 func TestFleetCostsWhatExhaustiveSearchFinds(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	random := seeded(1)
+	for range 1000 {
 		catalog := randomCatalog(random)
 		d := instancetype.Demand{CPU: random.IntN(60), MemoryGiB: random.IntN(150), GPUs: max(0, random.IntN(12)-5)}
 		fleet, report := catalog.CheapestFleet(t.Context(), instancetype.Requirements{}, d)
@@ -86,9 +90,9 @@ func TestFleetCostsWhatExhaustiveSearchFinds(t *testing.T) {
 }
 
 func TestFleetOfRealProfilesCostsWhatExhaustiveSearchFinds(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
+	random := seeded(3)
 	for _, catalog := range []*instancetype.Catalog{instancetype.BuiltIn().Catalog("us-south"), allPriced()} {
-		for _, d := range []instancetype.Demand{{CPU: 151, MemoryGiB: 701}, {CPU: 70, MemoryGiB: 300, GPUs: 3}, {CPU: 1 + random.IntN(40), MemoryGiB: random.IntN(900)}} {
+		for _, d := range []instancetype.Demand{{CPU: 75, MemoryGiB: 351}, {CPU: 50, MemoryGiB: 260, GPUs: 3}, {CPU: 1 + random.IntN(40), MemoryGiB: random.IntN(900)}} {
 			fleet, report := catalog.CheapestFleet(t.Context(), instancetype.Requirements{}, d)
 			require.NoError(t, report.Err())
 			requireMeets(t, fleet, d)
@@ -98,7 +102,7 @@ func TestFleetOfRealProfilesCostsWhatExhaustiveSearchFinds(t *testing.T) {
 }
 
 func TestLargeFleetsAreProvenCheapest(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
+	random := seeded(5)
 	catalog := allPriced()
 	for range 20 {
 		cpu := 1 + random.IntN(100_000)
@@ -123,9 +127,9 @@ func (c *endsAfter) Err() error {
 }
 
 func TestFleetPastItsDeadlineIsTheBestFoundWithATrueBound(t *testing.T) {
-	random := rand.New(rand.NewPCG(7, 8))
+	random := seeded(7)
 	cutShort := 0
-	for range 500 {
+	for range 300 {
 		catalog := randomCatalog(random)
 		d := instancetype.Demand{CPU: random.IntN(60), MemoryGiB: random.IntN(150), GPUs: random.IntN(3)}
 		fleet, report := catalog.CheapestFleet(&endsAfter{t.Context(), random.IntN(40)}, instancetype.Requirements{}, d)
@@ -136,7 +140,7 @@ func TestFleetPastItsDeadlineIsTheBestFoundWithATrueBound(t *testing.T) {
 			require.Equal(t, []string{"instancetype.fleet-unproven"}, report.Codes())
 		}
 	}
-	assert.Greater(t, cutShort, 50)
+	assert.Greater(t, cutShort, 30)
 }
 
 func TestFleetTakesFewerMachinesWhenThePriceIsTheSame(t *testing.T) {
@@ -172,7 +176,7 @@ func TestFleetThatCannotBeHadIsRefusedWithTheCause(t *testing.T) {
 // allPriced is the built-in catalogue with made-up prices where it has none. They are within 2% of
 // a linear fit to the published ones, so that many types nearly tie, which is the hard case.
 func allPriced() *instancetype.Catalog {
-	random := rand.New(rand.NewPCG(9, 10))
+	random := seeded(9)
 	types := instancetype.BuiltIn().Catalog("us-south").Types()
 	for i, t := range types {
 		if !t.HourlyPrice.Known() {

@@ -59,7 +59,7 @@ func relax(columns []column, demand vector) basis {
 		if leaving < 0 {
 			return b
 		}
-		next := b.columns
+		var entering int
 		var bestPremium, bestGain *big.Int
 		for j, c := range columns {
 			gain := big.NewInt(-b.inverse[leaving].dot(c.size))
@@ -68,9 +68,10 @@ func relax(columns []column, demand vector) basis {
 			}
 			premium := b.premium(c)
 			if bestGain == nil || new(big.Int).Mul(premium, bestGain).Cmp(new(big.Int).Mul(bestPremium, gain)) < 0 {
-				next[leaving], bestPremium, bestGain = j, premium, gain
+				entering, bestPremium, bestGain = j, premium, gain
 			}
 		}
-		b = newBasis(columns, next)
+		b.columns[leaving] = entering
+		b = newBasis(columns, b.columns)
 	}
 }

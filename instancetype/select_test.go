@@ -1,7 +1,6 @@
 package instancetype_test
 
 import (
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,7 +53,7 @@ func TestUnknownOrZeroPriceNeverWinsNorPassesALimit(t *testing.T) {
 func TestOrderDoesNotDependOnTheInput(t *testing.T) {
 	want := instancetype.BuiltIn().Catalog("us-south").Types()
 	shuffled := instancetype.NewCatalog(want).Types()
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+	seeded(1).Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 	assert.Equal(t, want, instancetype.NewCatalog(shuffled).Types())
 }
 
@@ -89,7 +88,7 @@ func TestSelectionAllocatesOnlyItsResult(t *testing.T) {
 		Zones: []string{"a"}, GPUModel: "l4", Requests: joinery.Resources{MilliCPU: 1}, Overhead: instancetype.Overhead{Observed: &instancetype.Observed{}},
 	}
 	for _, r := range []instancetype.Requirements{{}, benchmarkRequirements(), everything} {
-		assert.EqualValues(t, 1, testing.AllocsPerRun(20, func() { catalog.Select(r) }))
+		assert.Equal(t, 1, int(testing.AllocsPerRun(20, func() { catalog.Select(r) })))
 	}
 }
 

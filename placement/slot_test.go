@@ -71,7 +71,7 @@ func stampede(t *testing.T, w *world, n int, settle func(*placement.Slot, string
 	used := map[string]int{}
 	for worker := range 64 {
 		wg.Go(func() {
-			random := rand.New(rand.NewPCG(uint64(worker), 1))
+			random := rand.New(rand.NewPCG(uint64(worker), 1)) //nolint:gosec // Tests must repeat.
 			for i := worker; i < n; i += 64 {
 				id := w.newID()
 				slot, err := w.Reserve(placement.Request{ID: id})
