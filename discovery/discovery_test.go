@@ -98,6 +98,21 @@ func TestUnrelatedObjectsAreSkippedEvenIfBroken(t *testing.T) {
 	assert.Equal(t, "v1.30.0", cluster.Version)
 }
 
+func TestKindInTheWrongCaseIsNotSkippedInSilence(t *testing.T) {
+	_, report := discover(t, discovery.Options{}, "kind: clusterconfiguration")
+	assert.Equal(t, "write ClusterConfiguration", finding(t, report, "discovery.kind-mistyped").Fix)
+}
+
+func TestAnyNamespacesRootCAServesUntilKubeSystemsIsGiven(t *testing.T) {
+	other, system := newCA(t), newCA(t)
+	copied := configMap("default", "kube-root-ca.crt", "ca.crt", other)
+	cluster, _ := discover(t, discovery.Options{}, copied)
+	assert.Equal(t, other, cluster.CABundle)
+	assert.Equal(t, "ConfigMap default/kube-root-ca.crt", cluster.Sources["caBundle"])
+	cluster, _ = discover(t, discovery.Options{}, copied, rootCA(system), copied)
+	assert.Equal(t, system, cluster.CABundle)
+}
+
 func TestWrongOverridesAreErrors(t *testing.T) {
 	for name, options := range map[string]discovery.Options{
 		"version": {Version: "latest"},

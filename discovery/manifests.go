@@ -30,9 +30,25 @@ func readFiles(files []File) (*objects, joinery.Report) {
 		report = append(report, findings...)
 		for _, doc := range docs {
 			report = append(report, joinery.FindingsOf(d.add(doc))...)
+			if kind, mistyped := mistypedKind(doc.Kind); mistyped {
+				report.AddWarning("discovery.kind-mistyped", doc.Position("kind"), "kind "+doc.Kind+" does not exist, so the object is skipped", "write "+kind)
+			}
 		}
 	}
 	return d.objects, report
+}
+
+// mistypedKind catches a slip of case or punctuation, which would pass for an object of no use.
+func mistypedKind(kind string) (meant string, mistyped bool) {
+	for _, known := range []string{
+		"ConfigMap", "Namespace", "EndpointSlice", "Endpoints", "Service", "ServiceCIDR", "Node", "Pod", "DaemonSet", "IPPool", "Lease",
+		"ClusterConfiguration", "InitConfiguration", "JoinConfiguration", "KubeletConfiguration", "KubeProxyConfiguration",
+	} {
+		if kind != known && strings.EqualFold(strings.Trim(kind, " .,"), known) {
+			return known, true
+		}
+	}
+	return "", false
 }
 
 func (d dumpReader) add(doc manifest.Document) error {
@@ -98,11 +114,7 @@ func (d dumpReader) add(doc manifest.Document) error {
 func (d dumpReader) addConfigMap(doc manifest.Document) error {
 	key := cmp.Or(doc.Namespace, metav1.NamespaceSystem) + "/" + doc.Name
 	switch {
-	case doc.Name == path.Base(rootCA): // Every namespace has the same one.
-		if _, found := d.configMaps[rootCA]; !found || key == rootCA {
-			d.rootCASource = configMapSource(key)
-		}
-		key = rootCA
+	case doc.Name == path.Base(rootCA):
 	case doc.Name == path.Base(clusterInfo) && doc.Namespace == "":
 		key = clusterInfo
 	case !isCNIConfigMap(doc.Name) && !slices.Contains([]string{kubeadmConfig, kubeletConfig, kubeProxyConfig, coreDNSConfig, rke2DNSConfig, clusterInfo}, key):
@@ -113,6 +125,10 @@ func (d dumpReader) addConfigMap(doc manifest.Document) error {
 		return err
 	}
 	d.configMaps[key] = cm.Data
+	// Every namespace has a copy of the root CA, and any will do until kube-system's comes.
+	if _, found := d.configMaps[rootCA]; key == rootCA || !found && doc.Name == path.Base(rootCA) {
+		d.configMaps[rootCA], d.rootCASource = cm.Data, configMapSource(key)
+	}
 	return d.agree(doc, configMapSource(key), cm.Data)
 }
 

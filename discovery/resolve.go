@@ -93,7 +93,7 @@ func (r *resolver) malformed(source, message string) {
 // fixFor says how to supply a value: by the permissions that were missing under the keys,
 // by adding the named objects to a dump, or else in the other way.
 func (r *resolver) fixFor(otherwise, dump string, keys ...string) string {
-	if !r.live {
+	if _, given := r.positions[dump]; !r.live && !given {
 		return "add " + dump + " to the files, or " + otherwise
 	}
 	var missing []string

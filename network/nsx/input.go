@@ -43,6 +43,11 @@ func ReadInput(files []File, getenv func(string) string) (Input, joinery.Report)
 				r.addPod(doc)
 			case "Secret":
 				r.secrets = append(r.secrets, doc)
+			default:
+				// A node that is skipped would have its route pruned.
+				if strings.EqualFold(strings.Trim(doc.Kind, " .,"), "Node") {
+					r.report.AddError("input.bad-value", doc.Position("kind"), "kind "+doc.Kind+" does not exist", "write Node")
+				}
 			}
 		}
 	}

@@ -52,11 +52,12 @@ func TestPasswordsStayAsTyped(t *testing.T) {
 
 func TestMistakesInFilesAreNamedByLine(t *testing.T) {
 	const node = "kind: Node\nmetadata: {name: a}\n"
-	for text, want := range map[string]string{
-		"\nCLUSTER_CIDR: 100.96.0.0":                          `in.yaml:2: "100.96.0.0" is not a range`,
-		"NSXT_PASWORD: hunter2":                               "in.yaml:1: NSXT_PASWORD is not a variable, and is ignored; nearest valid: NSXT_PASSWORD",
-		"NSXT_PASSWORD: !hunter2":                             "in.yaml:1: NSXT_PASSWORD is not plain text",
-		"NSXT_PASSWORD: hunter2\n---\nNSXT_PASSWORD: other":   "in.yaml:3: NSXT_PASSWORD has another value at in.yaml:1",
+	for text, want := range map[string]string{ //nolint:gosec // Made-up passwords.
+		"\nCLUSTER_CIDR: 100.96.0.0":                        `in.yaml:2: "100.96.0.0" is not a range`,
+		"NSXT_PASWORD: hunter2":                             "in.yaml:1: NSXT_PASWORD is not a variable, and is ignored; nearest valid: NSXT_PASSWORD",
+		"NSXT_PASSWORD: !hunter2":                           "in.yaml:1: NSXT_PASSWORD is not plain text",
+		"NSXT_PASSWORD: hunter2\n---\nNSXT_PASSWORD: other": "in.yaml:3: NSXT_PASSWORD has another value at in.yaml:1",
+		"kind: node":                                          "write Node",
 		"NSXT_REMOTE_AUTH: maybe":                             "neither true nor false",
 		"NSXT_ALLOW_UNVERIFIED_SSL: 'true'":                   "is not verified",
 		"NSXT_CLIENT_CERT_KEY_DATA: ./hunter2.key":            "neither PEM nor base64",

@@ -28,7 +28,7 @@ func Example() {
 			fmt.Println(err)
 			return
 		}
-		response.Body.Close()
+		_ = response.Body.Close()
 		fmt.Println(response.Status, len(server.Routes("pods")))
 	}
 	// Output:
