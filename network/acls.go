@@ -14,6 +14,14 @@ func (r *ACLRule) reach() box {
 	return b
 }
 
+// remoteRange is the side that lies outside the guarded subnet.
+func (r *ACLRule) remoteRange() netip.Prefix {
+	if r.Direction == Inbound {
+		return r.Source
+	}
+	return r.Destination
+}
+
 // aclMatch is what an ACL makes of some packets.
 type aclMatch struct {
 	// allowedBy and deniedBy are the first rules to do so to any packet.
@@ -44,13 +52,17 @@ func (m aclMatch) outcome() outcome {
 	return o
 }
 
+func (x *index) aclRules(acl *ACL, direction Direction, peer *end) []ACLRule {
+	return x.aclRulesFor.get(narrowing{acl.ID, string(direction), peer}, acl.Rules, (*ACLRule).remoteRange)
+}
+
 func (x *index) aclOutcome(l leg, direction Direction) outcome {
-	own, _ := l.sides(direction)
+	own, peer := l.sides(direction)
 	acl := x.acls[own.subnet.NetworkACL]
 	if acl == nil {
 		return missing(LayerACL, "the ACL of subnet "+subnetName(own.subnet)+" is not in the input", addACLs)
 	}
-	match := matchACL(acl.Rules, direction, l.packets)
+	match := matchACL(x.aclRules(acl, direction, peer), direction, l.packets)
 	o := match.outcome()
 	o.subject, o.caveat = acl.ID, o.verdict != Allowed && l.traffic.Protocol == IPInIP
 	partly := o.partly

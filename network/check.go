@@ -96,11 +96,11 @@ func (n Network) Check(q Query) (Result, joinery.Report) {
 	}
 
 	request := requestLeg(from, to, q.Traffic, q.SourcePort)
-	outcomes := x.evaluate(request)
+	outcomes := x.evaluate(nil, request)
 	if q.Traffic.Protocol == TCP {
-		outcomes = append(outcomes, x.evaluate(request.answer())...)
+		outcomes = x.evaluate(outcomes, request.answer())
 	} else if q.Traffic.canBeAnswered() && overall(outcomes) == Allowed {
-		if reply := resultOf(x.evaluate(request.answer())); reply.Verdict != Allowed {
+		if reply := resultOf(x.evaluate(nil, request.answer())); reply.Verdict != Allowed {
 			report.AddWarning("network.reply-blocked", "", fmt.Sprintf("the request arrives, but a reply is %s: %s", reply.Verdict, reply.Decider().Reason), reply.Decider().Fix)
 		}
 	}

@@ -30,7 +30,7 @@ func cniServices(name string) map[string][]service {
 	switch name {
 	case "calico":
 		return map[string][]service{
-			"": {{purpose: "typha", traffic: tcp(5473)}}, "bgp": {bgp}, "native": {bgp}, "ipip": {bgp, ipip}, "vxlan": {overlay(udp(4789))},
+			"": nil, "bgp": {bgp}, "native": {bgp}, "ipip": {bgp, ipip}, "vxlan": {overlay(udp(4789))},
 		}
 	case "cilium":
 		return map[string][]service{
@@ -39,10 +39,12 @@ func cniServices(name string) map[string][]service {
 	case "antrea":
 		return map[string][]service{
 			"":       {{purpose: "antrea", traffic: Traffic{Protocol: TCP, PortMin: 10349, PortMax: 10351}}, {"health", udp(10351), true}},
-			"geneve": {overlay(udp(6081))}, "vxlan": {overlay(udp(4789))}, "native": nil,
+			"geneve": {overlay(udp(6081))}, "vxlan": {overlay(udp(4789))}, "stt": {overlay(tcp(7471))}, "native": nil,
 		}
-	case "flannel":
-		return map[string][]service{"": nil, "vxlan": {overlay(udp(8472))}, "ipip": {ipip}, "native": nil}
+	case "flannel", "canal":
+		return map[string][]service{
+			"": nil, "vxlan": {overlay(udp(8472))}, "udp": {overlay(udp(8285))}, "wireguard": {overlay(udp(51820))}, "ipip": {ipip}, "native": nil,
+		}
 	}
 	return nil
 }
@@ -56,11 +58,29 @@ func betweenNodes(cni joinery.CNI, report *joinery.Report) []service {
 			"open the ports that its documentation lists")
 		own = nil
 	}
-	return slices.Concat(own, modes[""])
+	services := slices.Concat(own, modes[""])
+	for i, s := range services {
+		if port := int(cni.TunnelPort); port != 0 && s.purpose == "overlay" && s.traffic.Protocol.hasPorts() {
+			services[i].traffic.PortMin, services[i].traffic.PortMax = port, port
+		}
+	}
+	if cni.Typha {
+		services = append(services, service{purpose: "typha", traffic: tcp(5473)})
+	}
+	switch port := map[string]int{"calico": 51820, "antrea": 51820, "cilium": 51871}[cni.Name]; {
+	case cni.Encryption == "" || cni.Encryption == cni.Mode:
+	case cni.Encryption == "wireguard" && port != 0:
+		services = append(services, service{"wireguard", udp(port), true})
+	default:
+		report.AddWarning("network.cni-unknown", "cni", fmt.Sprintf("the traffic of %q encryption between nodes is not covered", cni.Encryption),
+			"use WireGuard, which is UDP; IPsec needs rules for ESP, which IBM warns against")
+	}
+	return services
 }
 
 // ParseCNI reads "calico-bgp", "calico-ipip", "calico-vxlan", "cilium", "antrea" or "flannel".
 // The last three mean their default overlay, and take another mode in the same way, as in "cilium-native".
+// Calico is taken to have Typha, as its operator installs it.
 func ParseCNI(text string) (joinery.CNI, error) {
 	name, mode, _ := strings.Cut(strings.ToLower(strings.TrimSpace(text)), "-")
 	if mode == "" {
@@ -73,7 +93,7 @@ func ParseCNI(text string) (joinery.CNI, error) {
 	if _, known := modes[mode]; !known || mode == "" {
 		return joinery.CNI{}, fmt.Errorf("%q needs a mode: %s-%s", text, name, strings.Join(slices.Sorted(maps.Keys(modes))[1:], ", "+name+"-"))
 	}
-	return joinery.CNI{Name: name, Mode: mode}, nil
+	return joinery.CNI{Name: name, Mode: mode, Typha: name == "calico"}, nil
 }
 
 // Unencapsulated reports whether pods' own addresses cross the VPC, which then needs

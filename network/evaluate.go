@@ -112,10 +112,9 @@ func (o *outcome) share(passed, stopped bool) {
 
 const onlyPartly = "only some of the addresses or client ports pass: "
 
-// evaluate returns what each layer does with a leg, in the order that the packets meet them.
+// evaluate appends what each layer does with a leg, in the order that the packets meet them.
 // It goes on after a denial, so that one check shows everything that must change.
-func (x *index) evaluate(l leg) []outcome {
-	outcomes := make([]outcome, 0, 6)
+func (x *index) evaluate(outcomes []outcome, l leg) []outcome {
 	add := func(o outcome) {
 		o.reply = l.reply
 		outcomes = append(outcomes, o)

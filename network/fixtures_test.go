@@ -17,8 +17,8 @@ var (
 	cidr      = netip.MustParsePrefix
 	ip        = netip.MustParseAddr
 	apiServer = netip.MustParseAddrPort("10.243.65.4:6443")
-	vxlan     = joinery.CNI{Name: "calico", Mode: "vxlan"}
-	bgp       = joinery.CNI{Name: "calico", Mode: "bgp"}
+	vxlan     = joinery.CNI{Name: "calico", Mode: "vxlan", Typha: true}
+	bgp       = joinery.CNI{Name: "calico", Mode: "bgp", Typha: true}
 	common    = network.Traffic{Protocol: network.ICMPTCPUDP}
 )
 

@@ -35,9 +35,10 @@ func (f flow) legs() []leg {
 }
 
 func (x *index) evaluateFlow(f flow) []outcome {
-	var outcomes []outcome
+	const usualSteps = 8
+	outcomes := make([]outcome, 0, usualSteps)
 	for _, l := range f.legs() {
-		outcomes = append(outcomes, x.evaluate(l)...)
+		outcomes = x.evaluate(outcomes, l)
 	}
 	return outcomes
 }

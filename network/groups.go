@@ -3,16 +3,22 @@ package network
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 )
 
-// reach returns the packets between a leg's ends that the rule allows, supposing that the peer is in any group that it names.
-func (r Rule) reach() box {
-	remote := prefixSpan(r.Remote.CIDR)
+// remoteRange is anywhere for a group, whose members may have any address.
+func (r *Rule) remoteRange() netip.Prefix {
 	if r.Remote.Group != "" {
-		remote = everything
+		return anywhere
 	}
+	return r.Remote.CIDR
+}
+
+// reach returns the packets that the rule allows, supposing that the peer is in any group that it names.
+func (r *Rule) reach() box {
+	remote := prefixSpan(r.remoteRange())
 	if r.Direction == Outbound {
 		return r.box(prefixSpan(r.Local), remote)
 	}
@@ -20,7 +26,7 @@ func (r Rule) reach() box {
 }
 
 // admits reports whether the rule's remote group, if it has one, is known to hold the peer. A pod's address is in no group.
-func (r Rule) admits(peer *end) bool {
+func (r *Rule) admits(peer *end) bool {
 	return r.Remote.Group == "" || peer.pods == nil && slices.Contains(peer.groups, r.Remote.Group)
 }
 
@@ -55,7 +61,7 @@ func (x *index) groupOutcome(l leg, direction Direction) outcome {
 	match, absent := groupMatch{rest: l.packets}, -1
 	for i, id := range own.groups {
 		if group := x.groups[id]; group != nil {
-			match.apply(group.Rules, direction, peer)
+			match.apply(x.groupRulesFor.get(narrowing{id, string(direction), peer}, group.Rules, (*Rule).remoteRange), direction, peer)
 		} else {
 			absent = i
 		}

@@ -18,6 +18,41 @@ type index struct {
 	tables map[string]*RoutingTable
 	// routes are in the order in which they win.
 	routes map[tableZone][]Route
+
+	groupRulesFor narrowed[Rule]
+	aclRulesFor   narrowed[ACLRule]
+	routesFor     narrowed[Route]
+}
+
+// narrowed remembers which of a list's rules concern a peer. Lists tend to have rules
+// for each subnet, and without this the cost of one flow would grow with the subnets.
+type narrowed[T any] map[narrowing][]T
+
+type narrowing struct {
+	// list is an ID, and part a direction or a zone.
+	list, part string
+	peer       *end
+}
+
+func (cache *narrowed[T]) get(key narrowing, all []T, remote func(*T) netip.Prefix) []T {
+	const worthNarrowing = 3
+	if len(all) < worthNarrowing {
+		return all
+	}
+	kept, known := (*cache)[key]
+	if known {
+		return kept
+	}
+	for i := range all {
+		if orAnywhere(remote(&all[i])).Overlaps(key.peer.prefix) {
+			kept = append(kept, all[i])
+		}
+	}
+	if *cache == nil {
+		*cache = narrowed[T]{}
+	}
+	(*cache)[key] = kept
+	return kept
 }
 
 type tableZone struct{ table, zone string }

@@ -62,7 +62,7 @@ func (n Network) Plan(request Request) (Plan, joinery.Report) {
 		plan.Subnets, plan.Gateways[subnet.CIDR] = append(plan.Subnets, addresses), addresses.Gateway
 	}
 
-	p := &planner{index: x, cluster: c, report: report}
+	p := &planner{index: x, cluster: c, report: report, legs: make([]leg, 0, 2*len(c.flows))}
 	for _, f := range c.flows {
 		if f.traffic.Protocol != IPInIP || c.AllowIPInIP {
 			p.legs = append(p.legs, f.legs()...)

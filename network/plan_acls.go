@@ -16,7 +16,7 @@ func (p *planner) planACLRules() (rules []ACLRule) {
 			}
 			acl := p.acls[own.subnet.NetworkACL]
 			// An ACL that passes part of the internet does so by choice.
-			if verdict := matchACL(acl.Rules, direction, l.packets).outcome().verdict; verdict == Denied || verdict == Unknown && peer.prefix != anywhere {
+			if verdict := matchACL(p.aclRules(acl, direction, peer), direction, l.packets).outcome().verdict; verdict == Denied || verdict == Unknown && peer.prefix != anywhere {
 				needs[acl.ID] = append(needs[acl.ID], need{l, direction})
 			}
 		}
@@ -92,11 +92,7 @@ func proposeACLRules(acl ACL, needs []need, guarded netip.Prefix, remote func(ne
 // A rule for the whole internet goes only ahead of a denial as wide, so that a list of banned ranges keeps its force.
 func firstDenial(rules []ACLRule, wanted ACLRule, wholeInternet bool) string {
 	for _, rule := range rules {
-		far := rule.Destination
-		if rule.Direction == Inbound {
-			far = rule.Source
-		}
-		if rule.Action != Allow && rule.Direction == wanted.Direction && rule.reach().overlaps(wanted.reach()) && (!wholeInternet || orAnywhere(far) == anywhere) {
+		if rule.Action != Allow && rule.Direction == wanted.Direction && rule.reach().overlaps(wanted.reach()) && (!wholeInternet || orAnywhere(rule.remoteRange()) == anywhere) {
 			return cmp.Or(rule.ID, rule.Name)
 		}
 	}

@@ -30,7 +30,8 @@ func (p *planner) planRules() (rules []Rule) {
 }
 
 // unmetByGroup returns the requests that the group's rules do not fully allow, cut down to the packets that they do not.
-func (p *planner) unmetByGroup(id string, existing []Rule) (needs []need) {
+func (p *planner) unmetByGroup(id string, existing []Rule) []need {
+	needs := make([]need, 0, len(p.legs))
 	for _, direction := range []Direction{Inbound, Outbound} {
 		for _, l := range p.legs {
 			own, peer := l.sides(direction)

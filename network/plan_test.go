@@ -81,6 +81,15 @@ func TestEachCNIGetsItsOwnPorts(t *testing.T) {
 	}
 }
 
+func TestAClustersOwnTunnelPortAndEncryptionAreFollowed(t *testing.T) {
+	p, _ := plan(t, bare(), network.Request{CNI: joinery.CNI{Name: "cilium", Mode: "vxlan", TunnelPort: 8473, Encryption: "wireguard"}, SecurityGroup: "k8s"})
+	assert.Subset(t, texts(p.Rules), []string{"inbound udp/8473 from group k8s", "inbound udp/51871 from group k8s"})
+	assert.NotContains(t, texts(p.Rules), "inbound udp/8472 from group k8s")
+
+	_, report := plan(t, bare(), network.Request{CNI: joinery.CNI{Name: "cilium", Mode: "vxlan", Encryption: "ipsec"}})
+	assert.Contains(t, report.Codes(), "network.cni-unknown")
+}
+
 func TestSeparateGroupsKeepWorkersAwayFromEtcd(t *testing.T) {
 	n := bare()
 	n.SecurityGroups = append(n.SecurityGroups, network.SecurityGroup{ID: "masters", VPC: "vpc"})

@@ -56,7 +56,8 @@ func (x *index) routeOutcome(l leg) outcome {
 	if table == nil {
 		return missingTable(subnet)
 	}
-	taken, passed := winners(x.routes[routesOf(subnet)], l.packets)
+	routes := x.routesFor.get(narrowing{table.ID, subnet.Zone, l.to}, x.routes[routesOf(subnet)], func(r *Route) netip.Prefix { return r.Destination })
+	taken, passed := winners(routes, l.packets)
 	o := outcome{layer: LayerRoute, verdict: Allowed, subject: table.ID}
 	var decider *Route
 	for i, route := range taken {
