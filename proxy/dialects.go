@@ -96,9 +96,12 @@ func matchOldCurl(word string, to target) bool {
 	return isWithin(to.host, strings.TrimPrefix(strings.ToLower(word), "."))
 }
 
-// matchCurl compares an IPv6 address as a name, as these versions do.
+// matchCurl compares an IPv6 address as a name, and ignores what follows a range's digits, as these versions do.
 func matchCurl(word string, to target) bool {
 	if to.addr.Is4() {
+		if _, length, isRange := strings.Cut(word, "/"); isRange {
+			word = strings.TrimSuffix(word, strings.TrimLeft(length, "0123456789"))
+		}
 		return matchCurlAddress(word, to.addr)
 	}
 	to.host = strings.TrimSuffix(to.host, ".")

@@ -27,6 +27,8 @@ func TestExplainSaysWhy(t *testing.T) {
 		{"corp.test:80", "http://corp.test", proxy.ClientCurl, false, "with a port"},
 		{"corp.test", "http://corp.test.", proxy.ClientGo, false, "ends in a dot"},
 		{"10.0.0.0/8", "http://10.0.0.1", proxy.ClientOldCurl, false, "ranges"},
+		{"10.0.0.0/8;a.test", "http://10.0.0.1", proxy.ClientCurl, true, "looser comparison"},
+		{"10.0.0.0/8;a.test", "http://10.0.0.1", proxy.ClientNewCurl, false, "does not split the list there"},
 		{"fd00::1", "http://[fd00::1]", proxy.ClientPython, false, "spelled another way"},
 		{".corp.test", "http://a.corp.test", proxy.ClientJava, false, "needs *.corp.test"},
 		{"<local>", "http://intranet", proxy.ClientWindows, true, `"<local>" matches`},

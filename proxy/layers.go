@@ -186,7 +186,7 @@ func resolve(http, https, list layerValue, builtIn string) (Resolution, joinery.
 	given, findings := ParseList(list.text)
 	r.Settings.NoProxy = own.With(given)
 	if !findings.HasErrors() {
-		findings = lintSpelling(list.text)
+		findings = lintSpelling(list.text, lostWords(list.text))
 		r.NoProxy = append(r.NoProxy, distinct(slices.Concat(splitList(builtIn), splitList(list.text)))...)
 	}
 	if list.text != "" {

@@ -23,7 +23,7 @@ func (input Input) Lint(facts Facts) joinery.Report {
 			s.NoProxy.entries = append(s.NoProxy.entries, e)
 		}
 	}
-	report = append(report, lintSpelling(input.NoProxy)...)
+	report = append(report, lintSpelling(input.NoProxy, lost)...)
 	if s.inUse() {
 		_, rendering := s.Environment()
 		report = append(report, rendering...)
@@ -32,8 +32,7 @@ func (input Input) Lint(facts Facts) joinery.Report {
 }
 
 // lintSpelling adds one warning for each set of clients that lose the same entries.
-func lintSpelling(list string) (report joinery.Report) {
-	lost := lostWords(list)
+func lintSpelling(list string, lost map[string][]string) (report joinery.Report) {
 	var groups []string
 	words := map[string][]string{}
 	for _, word := range distinct(splitList(list)) {
@@ -51,27 +50,30 @@ func lintSpelling(list string) (report joinery.Report) {
 
 // lostWords returns, for each entry as spelled, the readers of no_proxy that would honour it in canonical form only.
 func lostWords(list string) map[string][]string {
+	readers := slices.DeleteFunc(dialects(), func(d dialect) bool { return d.ownList != nil })
+	seen := map[Client]map[string]bool{}
+	for _, d := range readers {
+		seen[d.client] = map[string]bool{}
+		for _, word := range d.split(list) {
+			seen[d.client][word] = true
+		}
+	}
 	lost := map[string][]string{}
-	for _, d := range dialects() {
-		if d.ownList != nil {
+	for _, word := range distinct(splitList(list)) {
+		e, err := parseEntry(word)
+		if err != nil || isPattern(e) {
 			continue
 		}
-		seen := map[string]bool{}
-		for _, word := range d.split(list) {
-			seen[word] = true
-		}
-		for _, word := range distinct(splitList(list)) {
-			e, err := parseEntry(word)
-			if err != nil {
-				continue
-			}
-			honoured := seen[word]
-			if to, ok := e.sample(); ok {
-				honoured = !d.match(e.String(), to) || d.builtIn != nil && d.builtIn(to) || honoured && d.match(word, to)
-			} else if e.kind == kindEverything {
+		to, hasSample := e.sample()
+		for _, d := range readers {
+			honoured := seen[d.client][word]
+			switch {
+			case e.kind == kindEverything:
 				honoured = d.client == ClientGo && honoured || d.starAlone && list == "*"
+			case hasSample && (!honoured || word != e.String()):
+				honoured = honoured && d.match(word, to) || !d.match(e.String(), to) || d.builtIn != nil && d.builtIn(to)
 			}
-			if !honoured && !isPattern(e) {
+			if !honoured {
 				lost[word] = append(lost[word], string(d.client))
 			}
 		}

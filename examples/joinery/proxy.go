@@ -44,8 +44,24 @@ func (f *proxyInputFlags) read() (proxy.Input, error) {
 		return input, nil
 	}
 	text, err := manifest.ReadText(f.listFile, f.cmd.InOrStdin())
-	input.NoProxy = strings.TrimRight(string(text), "\n")
-	return input, err
+	if err != nil {
+		return input, err
+	}
+	// Nobody sets a variable to a file's layout, so only its entries count.
+	list, report := proxy.ParseList(string(text))
+	for i := range report {
+		report[i].Path = f.listFile
+	}
+	input.NoProxy = list.String()
+	return input, cli.Unreadable(report)
+}
+
+// proxyNoArgs does not quote a stray argument as cobra would: it may be the rest of a password with a space.
+func proxyNoArgs(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return errors.New("the command takes only flags; put quotes around a URL or a list that has spaces")
+	}
+	return nil
 }
 
 // require is read for the commands that mean nothing without a proxy.

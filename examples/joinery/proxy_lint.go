@@ -84,7 +84,7 @@ func newProxyLintCommand() *cobra.Command {
 		Use:     "lint",
 		Short:   "Say what a no-proxy list lacks for a cluster, and what clients will misread",
 		Example: "  joinery proxy lint --facts cluster.json --node-subnet 10.10.20.0/24 --http-proxy \"$HTTP_PROXY\" --no-proxy \"$NO_PROXY\"",
-		Args:    cobra.NoArgs,
+		Args:    proxyNoArgs,
 	}
 	output, inputFlags, factFlags := cli.AddOutput(cmd), addProxyInputFlags(cmd), addProxyFactFlags(cmd)
 

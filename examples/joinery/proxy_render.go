@@ -26,7 +26,7 @@ func newProxyRenderCommand() *cobra.Command {
 		Long:  "Write proxy settings in one consumer's dialect. With any of the cluster's facts, the list is completed first.",
 		Example: "  joinery proxy render --target systemd --http-proxy proxy.example.com:3128 --no-proxy .corp.example --facts cluster.json\n" +
 			"  joinery proxy render --target kkp -f seed.yaml --datacenter hamburg --http-proxy proxy.example.com:3128 --preset kkp",
-		Args: cobra.NoArgs,
+		Args: proxyNoArgs,
 	}
 	output, inputFlags, factFlags := cli.AddOutput(cmd), addProxyInputFlags(cmd), addProxyFactFlags(cmd)
 	kkpFlags := proxyKKPFlags{selection: addProxySelectionFlags(cmd), stdin: cmd.InOrStdin}

@@ -26,7 +26,7 @@ func newProxyResolveCommand() *cobra.Command {
 		Use:     "resolve",
 		Short:   "Say what Kubermatic (KKP) would set, and which level gives each value",
 		Example: "  joinery proxy resolve -f seed.yaml -f cluster.yaml --for node --cluster my-user-cluster",
-		Args:    cobra.NoArgs,
+		Args:    proxyNoArgs,
 	}
 	output, files, selection := cli.AddOutput(cmd), cli.AddFiles(cmd, "KKP's objects"), addProxySelectionFlags(cmd)
 	consumer := cmd.Flags().String("for", "", "the `consumer`: master, seed, control-plane or node")

@@ -103,6 +103,8 @@ func TestProxyCommandsNameBadInputAndExitWith2(t *testing.T) {
 		"lint --http-proxy proxy --facts -":                             "joinery discover",
 		"lint --http-proxy proxy --preset aws":                          `"aws"`,
 		"lint --http-proxy proxy --node-subnet 10.0.0.1":                `"10.0.0.1"`,
+		"render --target env --http-proxy ann:a s3cr3t@proxy":           "put quotes",
+		"lint --http-proxy proxy --no-proxy-file -":                     "has credentials",
 		"resolve -f - --for nodes":                                      `"nodes"`,
 		"resolve -f - --for master":                                     "no KubermaticConfiguration",
 		"resolve -f - --for node --datacenter hamburk":                  "hamburg",
