@@ -41,7 +41,8 @@ func ExampleSettings_Lint() {
 }
 
 func ExampleSettings_SystemdDropIn() {
-	settings, _ := proxy.Parse(proxy.Input{HTTPSProxy: "http://ann:p%40ss@proxy.example.com:3128", NoProxy: "10.0.0.0/31"})
+	settings, _ := proxy.Parse(proxy.Input{HTTPSProxy: "proxy.example.com:3128", NoProxy: "10.0.0.0/31"})
+	settings, _ = settings.WithCredentials("ann", "p@ss")
 	file, _ := settings.SystemdDropIn()
 	fmt.Print(file)
 	// Output:

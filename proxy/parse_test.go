@@ -54,7 +54,7 @@ func TestAnEntryThatNoClientUnderstandsIsAnErrorThatNamesIt(t *testing.T) {
 }
 
 func TestProxyURLsAreReadAsPeopleWriteThem(t *testing.T) {
-	for text, want := range map[string]string{
+	for text, want := range map[string]string{ //nolint:gosec // Made-up passwords.
 		"proxy.test:3128":               "http://proxy.test:3128",
 		` "HTTP://Proxy.Test:3128/" `:   "http://proxy.test:3128",
 		"proxy.test":                    "http://proxy.test:80",

@@ -127,7 +127,7 @@ func answerAsProxy(config *tls.Config) http.HandlerFunc {
 		}
 		proxyAnswers.Store(r.Host, answer)
 		if r.Method != http.MethodConnect {
-			_, _ = io.WriteString(w, answer)
+			_, _ = io.WriteString(w, answer) //nolint:gosec // No browser reads this.
 			return
 		}
 		conn, _, err := http.NewResponseController(w).Hijack()

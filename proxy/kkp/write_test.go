@@ -57,7 +57,7 @@ func TestWriteKeepsJSONAsJSON(t *testing.T) {
 	const list = "{\"kind\": \"List\", \"items\": [{\"kind\": \"Secret\"}, {\n\t\"apiVersion\": \"kubermatic.k8c.io/v1\", \"kind\": \"Seed\",\n\t\"spec\": {\n%s\t\t\"n\": 1.50\n\t}\n}]}\n"
 	got, report := kkp.Write(fmt.Appendf(nil, list, ""), settings(t, "", "new"), proxy.LevelSeed, kkp.Selection{})
 	assert.Empty(t, report)
-	assert.Equal(t, fmt.Sprintf(list, "\t\t\"proxySettings\": {\"noProxy\":\"new\"},\n"), string(got))
+	assert.Equal(t, fmt.Sprintf(list, "\t\t\"proxySettings\": {\"noProxy\":\"new\"},\n"), string(got)) //nolint:testifylint // The layout is what is tested.
 }
 
 func TestWriteRefusesWhatWouldLoseOrChangeOtherData(t *testing.T) {
