@@ -38,7 +38,7 @@ func variants(t *testing.T) map[string]bootstrap.Config {
 	full.SandboxImage, full.ExtraCAs = "example.com/pause:3.10", full.Cluster.CABundle
 	full.UserData, full.PostJoinScript = "#!/bin/bash\necho hello\n", "echo joined"
 	var report joinery.Report
-	full.Proxy, report = proxy.Parse(proxy.Input{HTTPProxy: "http://ann:p%40ss@proxy.example.com:3128", NoProxy: ".example.com"})
+	full.Proxy, report = proxy.Parse(proxy.Input{HTTPProxy: "http://ann:p%40ss@proxy.example.com:3128", NoProxy: ".example.com"}) //nolint:gosec // Made up.
 	require.NoError(t, report.Err())
 	crio := full
 	crio.Cluster.Runtime.Name = "cri-o"

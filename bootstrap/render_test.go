@@ -208,7 +208,7 @@ func ExampleRender_template() {
 func TestTemplateMistakesAreFoundBeforeLaunch(t *testing.T) {
 	config := sampleConfig()
 	config.Mode = bootstrap.ModeTemplate
-	for text, want := range map[string]string{"#!/bin/sh\n{{.Nmae}}": "userData:2", "{{ v1.instance_id }}": "literal {{", "{{.ProviderID}}": "jinja", "": "is empty"} {
+	for text, want := range map[string]string{"#!/bin/sh\n{{.NoSuchValue}}": "userData:2", "{{ v1.instance_id }}": "literal {{", "{{.ProviderID}}": "jinja", "": "is empty"} {
 		config.UserData = text
 		userData, report := bootstrap.Render(config)
 		assert.Empty(t, userData)

@@ -88,7 +88,7 @@ func (r *partReader) read(header textproto.MIMEHeader, body io.Reader, depth int
 	}
 	for members := multipart.NewReader(bytes.NewReader(content), boundary); ; {
 		member, err := members.NextPart()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the archive is broken.
+		if err == io.EOF { // A wrapped EOF means that the archive is broken.
 			return nil
 		} else if err != nil {
 			// The library's error would quote the line, which may hold a secret.

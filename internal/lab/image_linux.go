@@ -67,6 +67,8 @@ func cachedImages() (string, error) {
 }
 
 // giveToGuest moves the owner of each file that the host made into the guest's range of IDs.
+//
+//nolint:gosec // No guest is running, so nothing changes the tree during the walk.
 func giveToGuest(root string) error {
 	return filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {

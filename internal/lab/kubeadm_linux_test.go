@@ -18,7 +18,7 @@ import (
 	"github.com/joinery/joinery/internal/lab"
 )
 
-const kubeadmToken = "kubead.0123456789abcdef" //nolint:gosec // Made up, for a cluster that nothing can reach.
+const kubeadmToken = "kubead.0123456789abcdef"
 
 // kubeadmUserData has real kubeadm prepare the cluster, and returns the least user data that runs `kubeadm join`.
 func kubeadmUserData(t *testing.T, w *lab.World) string {
