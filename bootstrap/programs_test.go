@@ -76,7 +76,6 @@ func TestSystemdAcceptsTheUnits(t *testing.T) {
 }
 
 type criSection struct {
-	Snapshotter  string
 	SandboxImage string                   `toml:"sandbox_image"`
 	PinnedImages struct{ Sandbox string } `toml:"pinned_images"`
 	CNI          struct {
@@ -119,17 +118,20 @@ func TestContainerdReadsOurKeysBesideTheUsers(t *testing.T) {
 		cri := got.Plugins["io.containerd.grpc.v1.cri"]
 		if images := got.Plugins["io.containerd.cri.v1.images"]; got.Version > 2 {
 			cri = got.Plugins["io.containerd.cri.v1.runtime"]
-			cri.SandboxImage, cri.Registry, cri.Containerd.Snapshotter = images.PinnedImages.Sandbox, images.Registry, images.Snapshotter
+			cri.PinnedImages, cri.Registry = images.PinnedImages, images.Registry
 		}
 		assert.Empty(t, got.Disabled)
 		assert.True(t, cri.Containerd.Runtimes["runc"].Options.SystemdCgroup)
-		assert.Equal(t, []string{"example.com/pause:3.10", "/opt/cni/bin", "/etc/containerd/certs.d"}, []string{cri.SandboxImage, cmp.Or(append(cri.CNI.BinDirs, cri.CNI.BinDir)...), cri.Registry.ConfigPath})
+		assert.Equal(t, []string{"example.com/pause:3.10", "/opt/cni/bin", "/etc/containerd/certs.d"}, []string{cmp.Or(cri.SandboxImage, cri.PinnedImages.Sandbox), cmp.Or(append(cri.CNI.BinDirs, cri.CNI.BinDir)...), cri.Registry.ConfigPath})
 		return cri
 	}
 	merged("")
 	merged(`disabled_plugins = ["cri"]`)
 	merged("version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".cni]\nbin_dir = \"/usr/lib/cni\"\n")
-	assert.Equal(t, "native", merged("[plugins.cri.containerd]\nsnapshotter = \"native\"\n").Containerd.Snapshotter)
+	// containerd 2 itself drops this key from a version 1 file.
+	if old := merged("[plugins.cri.containerd]\nsnapshotter = \"native\"\n"); old.PinnedImages.Sandbox == "" {
+		assert.Equal(t, "native", old.Containerd.Snapshotter)
+	}
 	nvidia := merged(nvidiaFragment).Containerd.Runtimes["nvidia"].Options
 	assert.Equal(t, "/usr/bin/nvidia-container-runtime", nvidia.BinaryName)
 	assert.True(t, nvidia.SystemdCgroup)

@@ -62,7 +62,7 @@ func (w *World) publishPackages(t testing.TB, dir string) {
 		mustRun(t, "sh", "-ec", `cd "$(mktemp -d)"; mkdir -p p/DEBIAN p/usr/bin p/opt; touch "p/opt/$1"
 			printf 'Package: %s\nVersion: 1\nArchitecture: all\nMaintainer: lab\nDescription: stand-in\n' "$1" >p/DEBIAN/control
 			if [ "$1" = nvidia-container-toolkit ]; then
-				printf '#!/bin/sh\ntouch /run/nvidia-runtime-ran\nexec runc "$@"\n' >p/usr/bin/nvidia-container-runtime; chmod +x p/usr/bin/*
+				printf '#!/bin/sh\ncase "$*" in *create*) touch /run/nvidia-runtime-ran; esac\nexec runc "$@"\n' >p/usr/bin/nvidia-container-runtime; chmod +x p/usr/bin/*
 			fi
 			dpkg-deb --build p "$0/$1.deb"`, dir, name)
 	}
