@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	//nolint:gosec // A made-up password.
 	proxyTestSeed = `apiVersion: kubermatic.k8c.io/v1
 kind: Seed
 metadata: {name: europe}
@@ -69,7 +70,7 @@ func TestProxyLintFailsUntilItIsGivenTheListThatItPrints(t *testing.T) {
 func TestProxyRenderPrintsTheFileItself(t *testing.T) {
 	list := filepath.Join(t.TempDir(), "list")
 	require.NoError(t, os.WriteFile(list, []byte("- '*.corp.test'\r\n"), 0o600))
-	for target, want := range map[string]string{
+	for target, want := range map[string]string{ //nolint:gosec // A made-up password.
 		"env": `no_proxy=".corp.test,`, "systemd": "ann:s3cr3t%%20%%24@", "apt": `Acquire::https::Proxy "http://ann:s3cr3t%20%24@proxy:3128";`,
 		"dnf": "[main]\nproxy=http://", "java": `-Dhttp.proxyPassword="s3cr3t $"`, "windows": `bypass-list="*.corp.test;`,
 		"container": "- name: NO_PROXY\n  value: .corp.test,", "kkp": "  proxySettings:\n    httpProxy: \"http://ann:",
