@@ -1,0 +1,133 @@
+package model
+
+import (
+	"net/netip"
+	"slices"
+
+	"go4.org/netipx"
+)
+
+// NamespaceNameLabel is the label that the API server gives every namespace.
+const NamespaceNameLabel = "kubernetes.io/metadata.name"
+
+// Place is where an endpoint lives.
+type Place uint8
+
+// The places.
+const (
+	Outside Place = iota
+	PodNetwork
+	HostNetwork
+)
+
+// NamedPort is a container's port. In a rule, Number is unset.
+type NamedPort struct {
+	Name     string
+	Protocol Protocol
+	Number   int
+}
+
+// Identity is what selectors can see of a pod. Replicas share one.
+type Identity struct {
+	Place                                  Place
+	Namespace, Account                     string
+	Labels, NamespaceLabels, AccountLabels map[string]string
+	Ports                                  []NamedPort
+}
+
+// Endpoint is one end of a flow in one IP family.
+type Endpoint struct {
+	*Identity
+	IPv6 bool
+	// Addr is invalid when the address is not known. Ranges, if any, then hold it.
+	Addr   netip.Addr
+	Ranges []netip.Prefix
+	// FQDN is the name by which an outside endpoint was reached, if that is known.
+	FQDN string
+}
+
+// Block is a CIDR less its exceptions.
+type Block struct {
+	CIDR   netip.Prefix
+	Except []netip.Prefix
+}
+
+// Addresses returns the union of the blocks.
+func Addresses(blocks ...Block) *netipx.IPSet {
+	var all netipx.IPSetBuilder
+	for _, block := range blocks {
+		var one netipx.IPSetBuilder
+		one.AddPrefix(block.CIDR)
+		for _, except := range block.Except {
+			one.RemovePrefix(except)
+		}
+		set, _ := one.IPSet() // Its only error is for invalid prefixes, which add nothing.
+		all.AddSet(set)
+	}
+	set, _ := all.IPSet()
+	return set
+}
+
+// Everywhere returns all the addresses of a family.
+func Everywhere(ipv6 bool) netip.Prefix {
+	if ipv6 {
+		return netip.PrefixFrom(netip.IPv6Unspecified(), 0)
+	}
+	return netip.PrefixFrom(netip.IPv4Unspecified(), 0)
+}
+
+// nets is an address set with what it says about endpoints whose address is not known, by family.
+type nets struct {
+	set                        *netipx.IPSet
+	anyAddress, assumedForPods [2]Truth
+	// dividesPrivate is set if some private addresses are in the set and some are not.
+	dividesPrivate bool
+}
+
+func newNets(set *netipx.IPSet) *nets {
+	n := &nets{set: set}
+	for family, ipv6 := range []bool{false, true} {
+		n.anyAddress[family] = n.holds(Everywhere(ipv6))
+		gaps := Addresses(Block{Everywhere(ipv6), set.Prefixes()}).Prefixes()
+		n.dividesPrivate = n.dividesPrivate || slices.ContainsFunc(gaps, hasPrivate) &&
+			slices.ContainsFunc(set.Prefixes(), func(p netip.Prefix) bool { return p.Addr().Is6() == ipv6 && hasPrivate(p) })
+		n.assumedForPods[family] = truth(!slices.ContainsFunc(gaps, couldBePodRange))
+	}
+	return n
+}
+
+// couldBePodRange reports whether a prefix has room for a private range of a cluster's usual size.
+func couldBePodRange(p netip.Prefix) bool {
+	return p.Bits() <= p.Addr().BitLen()/2 && hasPrivate(p)
+}
+
+func hasPrivate(p netip.Prefix) bool {
+	return slices.ContainsFunc([]string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"},
+		func(private string) bool { return p.Overlaps(netip.MustParsePrefix(private)) })
+}
+
+func (n *nets) holds(ranges ...netip.Prefix) Truth {
+	switch {
+	case !slices.ContainsFunc(ranges, n.set.OverlapsPrefix):
+		return No
+	case slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return !n.set.ContainsPrefix(p) }):
+		return Maybe
+	}
+	return Yes
+}
+
+func (n *nets) match(e *Endpoint) Truth {
+	family := 0
+	if e.IPv6 {
+		family = 1
+	}
+	switch {
+	case e.Addr.IsValid():
+		return truth(n.set.Contains(e.Addr))
+	case e.Place != PodNetwork:
+		return n.anyAddress[family]
+	case len(e.Ranges) > 0:
+		return n.holds(e.Ranges...)
+	}
+	return n.assumedForPods[family]
+}

@@ -1,0 +1,213 @@
+package cni
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/cni/internal/antrea"
+	"github.com/joinery/joinery/cni/internal/calico"
+	"github.com/joinery/joinery/cni/internal/cilium"
+	"github.com/joinery/joinery/cni/internal/kube"
+	"github.com/joinery/joinery/cni/internal/model"
+	"github.com/joinery/joinery/cni/internal/source"
+	"github.com/joinery/joinery/internal/manifest"
+)
+
+// File is YAML or JSON. Name appears in findings and decisions.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// LoadOptions say what the files do not.
+type LoadOptions struct {
+	// Target.CNI is inferred from the policies' kinds if empty.
+	Target
+	// Cluster gives the ranges in which pods without an address will get one, and the DNS addresses to lint for.
+	Cluster joinery.Cluster
+}
+
+// Network is a cluster's workloads and policies, as one CNI would enforce them. It is safe for concurrent use.
+type Network struct {
+	cni       string
+	dnsIPs    []netip.Addr
+	inventory *model.Inventory
+	pipeline  model.Pipeline
+	lens      *model.Lens
+}
+
+// CNI returns the CNI whose order of evaluation the network follows.
+func (n *Network) CNI() string { return n.cni }
+
+// Load reads policies, workloads, namespaces and what policies refer to, and skips other objects. An object replaces
+// an earlier one of the same name, as it would if applied. If the report has an error there is no network.
+func Load(files []File, options LoadOptions) (*Network, joinery.Report) {
+	var docs []manifest.Document
+	var report joinery.Report
+	for i, file := range files {
+		parsed, findings := manifest.Parse(cmp.Or(file.Name, fmt.Sprintf("file %d", i+1)), file.Data)
+		docs, report = append(docs, parsed...), append(report, findings...)
+	}
+	if report.HasErrors() {
+		return nil, report
+	}
+	network, findings := load(docs, options)
+	return network, append(report, findings...)
+}
+
+func load(docs []manifest.Document, options LoadOptions) (*Network, joinery.Report) {
+	r := &source.Reader{}
+	r.Docs = latest(docs, &r.Report)
+	target := chooseTarget(r, options.Target)
+	if r.Report.HasErrors() {
+		return nil, r.Report
+	}
+	r.Docs = slices.DeleteFunc(r.Docs, func(doc manifest.Document) bool { return !enforced(doc, target, &r.Report) })
+	r.CIDRsSkipCluster = target.CNI == Cilium
+	n := &Network{cni: target.CNI, dnsIPs: options.Cluster.DNSIPs, inventory: r.Inventory()}
+	n.inventory.PodCIDRs = options.Cluster.PodCIDRs
+	switch upstream := kube.Read(r, target.CNI == Kubernetes); target.CNI {
+	case Antrea:
+		n.pipeline = append(fromOwnNode(), antrea.Read(r, upstream)...)
+	case Calico:
+		n.pipeline = append(fromOwnNode(), calico.Read(r, upstream)...)
+	case Cilium:
+		n.pipeline = append(fromOwnNode(), cilium.Read(r, upstream)...)
+	default:
+		n.pipeline = upstream.Pipeline()
+	}
+	n.lens = model.NewLens(n.pipeline)
+	n.noteAssumptions(&r.Report)
+	report := distinct(r.Report)
+	if report.HasErrors() {
+		return nil, report
+	}
+	return n, report
+}
+
+func distinct(report joinery.Report) joinery.Report {
+	seen := map[joinery.Finding]bool{}
+	return slices.DeleteFunc(report, func(f joinery.Finding) bool {
+		repeated := seen[f]
+		seen[f] = true
+		return repeated
+	})
+}
+
+// fromOwnNode is the CNIs' exception for kubelet's probes.
+func fromOwnNode() model.Pipeline {
+	policy := &model.Policy{Name: "the CNI's", Subject: model.At(model.PodNetwork), BuiltIn: true}
+	policy.Rules[model.Ingress] = []model.Rule{{
+		Name: "exception for a pod's own node", Action: model.Allow, Traffic: model.AllTraffic(),
+		Peer: model.And(model.At(model.HostNetwork), model.Unknown("whether the source is on the same node")),
+	}}
+	return model.Pipeline{{Policies: []*model.Policy{policy}}}
+}
+
+func latest(docs []manifest.Document, report *joinery.Report) []manifest.Document {
+	var kept []manifest.Document
+	index := map[[4]string]int{}
+	for _, doc := range docs {
+		key := [4]string{source.Group(doc), doc.Kind, cmp.Or(doc.Namespace, "default"), doc.Name}
+		if i, repeated := index[key]; repeated && doc.Name != "" {
+			report.AddInfo("cni.object-replaced", doc.Position(), fmt.Sprintf("%s %s replaces the one at %s", doc.Kind, doc.Name, kept[i].Position()), "")
+			kept[i] = doc
+			continue
+		}
+		index[key] = len(kept)
+		kept = append(kept, doc)
+	}
+	return kept
+}
+
+// policyOwner returns the CNI whose policy the document is, or Kubernetes, or "" for any other object.
+func policyOwner(doc manifest.Document) string {
+	switch source.Group(doc) + " " + doc.Kind {
+	case antrea.Group + " ClusterNetworkPolicy", antrea.Group + " NetworkPolicy":
+		return Antrea
+	case calico.Group + " GlobalNetworkPolicy", calico.Group + " NetworkPolicy", calico.StorageGroup + " GlobalNetworkPolicy", calico.StorageGroup + " NetworkPolicy":
+		return Calico
+	case cilium.Group + " CiliumClusterwideNetworkPolicy", cilium.Group + " CiliumNetworkPolicy":
+		return Cilium
+	case "networking.k8s.io NetworkPolicy", "extensions NetworkPolicy", "policy.networking.k8s.io ClusterNetworkPolicy",
+		"policy.networking.k8s.io AdminNetworkPolicy", "policy.networking.k8s.io BaselineAdminNetworkPolicy":
+		return Kubernetes
+	}
+	return ""
+}
+
+func chooseTarget(r *source.Reader, target Target) Target {
+	owners := map[string]bool{}
+	for _, doc := range r.Docs {
+		if owner := policyOwner(doc); owner != "" && owner != Kubernetes {
+			owners[owner] = true
+		}
+	}
+	if found := slices.Sorted(maps.Keys(owners)); target.CNI == "" {
+		if target.CNI = append(found, Kubernetes)[0]; len(found) > 1 {
+			r.Report.AddError("cni.invalid-target", "", "the files have policies of "+strings.Join(found, " and "), "name the cluster's CNI (--cni)")
+		}
+	}
+	if err := target.check(Antrea, Calico, Cilium, Kubernetes); err != nil {
+		r.Report.AddError("cni.invalid-target", "", err.Error(), "")
+	}
+	return target
+}
+
+// enforced reports false, with a finding, for a policy that the target would not act on.
+func enforced(doc manifest.Document, target Target, report *joinery.Report) bool {
+	owner, ok := policyOwner(doc), true
+	switch {
+	case doc.Kind == "PolicyIntent":
+		report.AddError("cni.invalid-policy", doc.Position(), "an intent has no verdicts until it is rendered for a CNI", "pass the output of `joinery policy render`")
+	case doc.Kind == "" || doc.APIVersion == "" && strings.HasSuffix(doc.Kind, "Policy"):
+		report.AddWarning("cni.not-enforced", doc.Position(), "this object lacks its apiVersion or kind, so it is left out", "add them, if it is a manifest")
+	case owner == "":
+		ok = !strings.HasSuffix(strings.ToLower(doc.Kind), "networkpolicy")
+	case owner != Kubernetes:
+		ok = owner == target.CNI
+	case doc.Kind == "ClusterNetworkPolicy":
+		ok = target.has(FeatureClusterNetworkPolicy)
+	case doc.Kind != "NetworkPolicy":
+		// With no version given, Calico is taken to be a release that has the kind that is in use.
+		ok = target.CNI != Cilium && (target.CNI != Calico || target.Version == "" || target.atLeast("3.29") && !target.atLeast("3.32"))
+	}
+	if !ok {
+		report.AddWarning("cni.not-enforced", doc.Position(),
+			fmt.Sprintf("%s does not enforce %s of %s on the pod network, so %s is left out", strings.TrimSpace(target.CNI+" "+target.Version), doc.Kind, doc.APIVersion, doc.Name), "")
+	}
+	return ok
+}
+
+func (n *Network) noteAssumptions(report *joinery.Report) {
+	if len(n.inventory.Workloads) == 0 {
+		report.AddWarning("cni.no-workloads", "", "the files have no Pod and no controller of pods, so there is no flow to decide", "add the workloads' manifests")
+	}
+	var onHost, unaddressed string
+	for _, w := range n.inventory.Workloads {
+		if pod := w.Pods[0]; pod.Place == model.HostNetwork {
+			onHost = cmp.Or(onHost, w.String())
+		} else if len(pod.Addrs) == 0 {
+			unaddressed = cmp.Or(unaddressed, w.String())
+		}
+	}
+	if onHost != "" && n.cni == Kubernetes {
+		report.AddWarning("cni.host-network", onHost, "Kubernetes leaves NetworkPolicy for host-network pods to the CNI; these verdicts apply it, which Antrea, Calico and Cilium do not",
+			"name the cluster's CNI (--cni)")
+	}
+	if unaddressed != "" && n.cni != Cilium && n.lens.DividesPrivate && len(n.inventory.PodCIDRs) == 0 {
+		report.AddInfo("cni.address-assumed", unaddressed, "a pod without an address is taken to be in a CIDR only if that leaves out no private range that could be the pods'",
+			"give the pod range (--pod-cidr)")
+	}
+}
+
+// Lint finds shadowed rules, selectors that match no workload, and policies that cut off DNS.
+// Load has already reported CIDRs with host bits and fields that are not modelled.
+func (n *Network) Lint() joinery.Report {
+	return distinct(n.pipeline.Lint(n.inventory, n.lens, n.dnsIPs))
+}

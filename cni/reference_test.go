@@ -1,0 +1,125 @@
+package cni_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go4.org/netipx"
+
+	"github.com/joinery/joinery/cni"
+	"github.com/joinery/joinery/internal/testenv"
+)
+
+// reachability lists connections with neighbouring address ranges joined, so that two tools' lists compare.
+func reachability(t *testing.T, connections []cni.Connection) []string {
+	t.Helper()
+	var lines []string
+	ranges := map[string]*netipx.IPSetBuilder{}
+	for _, c := range connections {
+		line := c.From + " => " + c.To + " : "
+		for _, port := range slices.Sorted(slices.Values(c.Allowed)) {
+			line += string(port) + " "
+		}
+		outside := slices.IndexFunc([]string{c.From, c.To}, func(name string) bool { return !strings.Contains(name, "/") })
+		if outside < 0 {
+			lines = append(lines, line)
+			continue
+		}
+		text := []string{c.From, c.To}[outside]
+		if line = strings.Replace(line, text, "OUTSIDE", 1); ranges[line] == nil {
+			ranges[line] = &netipx.IPSetBuilder{}
+		}
+		ranges[line].AddRange(netipx.MustParseIPRange(text))
+	}
+	for line, builder := range ranges {
+		set, err := builder.IPSet()
+		require.NoError(t, err)
+		for _, r := range set.Ranges() {
+			lines = append(lines, strings.Replace(line, "OUTSIDE", r.String(), 1))
+		}
+	}
+	return slices.Sorted(slices.Values(lines))
+}
+
+func parseConnectionList(text string) []cni.Connection {
+	var all []cni.Connection
+	text = strings.NewReplacer("[External]", "", "All Connections", "TCP,UDP,SCTP").Replace(text)
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		pair, ports, _ := strings.Cut(strings.TrimSpace(line), " : ")
+		var c cni.Connection
+		c.From, c.To, _ = strings.Cut(pair, " => ")
+		var protocol string
+		for item := range strings.SplitSeq(strings.ToLower(ports), ",") {
+			if item[0] <= '9' {
+				item = protocol + " " + item
+			}
+			protocol, _, _ = strings.Cut(item, " ")
+			c.Allowed = append(c.Allowed, cni.Port(strings.TrimSuffix(strings.Replace(item, " ", "/", 1), "/1-65535")))
+		}
+		all = append(all, c)
+	}
+	return all
+}
+
+func TestMatrixAgreesWithNetpolAnalyzer(t *testing.T) {
+	cases, err := filepath.Glob(testenv.ReferenceData(t, "npguard", "netpol", "*", "expected.txt"))
+	require.NoError(t, err)
+	require.NotEmpty(t, cases)
+	for _, path := range cases {
+		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
+			network, report := cni.Load(readFiles(t, filepath.Join(filepath.Dir(path), "input", "*")), cni.LoadOptions{})
+			require.NoError(t, report.Err())
+			got, err := network.Matrix(cni.MatrixOptions{})
+			require.NoError(t, err)
+			want, err := os.ReadFile(path)
+			require.NoError(t, err)
+			assert.Equal(t, reachability(t, parseConnectionList(string(want))), reachability(t, got))
+		})
+	}
+}
+
+func TestPublicPoliciesAreRead(t *testing.T) {
+	workloads := files(
+		deployment("default/a", "app: client2"), deployment("default/nginx", "app: nginx"), deployment("other/b", "app: b"),
+		deployment("kube-system/dns", "k8s-app: kube-dns"), deployment("default/runner", "runner: home-ops-runner"),
+		deployment("default/jellyfin", "app.kubernetes.io/name: jellyfin, app.kubernetes.io/instance: jellyfin"),
+		deployment("media/mumc", "app.kubernetes.io/name: mumc"), deployment("default/forgejo", "app.kubernetes.io/managed-by: forgejo-runner"),
+		deployment("keda/operator", "app.kubernetes.io/name: keda-operator"), deployment("runlore/a", ""), deployment("prod/client", "role: client"),
+		"{apiVersion: v1, kind: Namespace, metadata: {name: prod, labels: {env: prod, app: no-network-access-required}}}")
+	flows := map[string]map[string]cni.Verdict{
+		"antoninbas--antrea-resources":              {"default/a default/nginx tcp/80": cni.Deny, "default/a default/nginx udp/80": cni.Allow},
+		"antrea-io--acnp-drop-to-services":          {"prod/client other/b tcp/80": cni.Unknown, "default/a other/b tcp/80": cni.Allow},
+		"antrea-io--acnp-with-cluster-groups":       {"default/a other/b tcp/5978": cni.Unknown, "default/a other/b tcp/80": cni.Allow},
+		"antrea-io--default-cluster-deny":           {"default/a other/b tcp/80": cni.Deny},
+		"antrea-io--isolate-all-pods-in-namespace":  {"prod/client other/b tcp/80": cni.Deny, "default/a other/b tcp/80": cni.Allow},
+		"antrea-io--strict-ns-isolation":            {"default/a default/nginx tcp/80": cni.Allow, "default/a other/b tcp/80": cni.Deny},
+		"antrea-io--vm-anp":                         {"default/a other/b tcp/80": cni.Allow},
+		"cybozu-go--egress-all-allow":               {"default/a 192.0.2.1 tcp/80": cni.Allow},
+		"cybozu-go--egress-backyard-deny":           {"default/a 192.0.2.1 tcp/80": cni.Deny},
+		"cybozu-go--ingress-all-deny":               {"default/a other/b tcp/80": cni.Deny, "default/a 192.0.2.1 tcp/80": cni.Allow},
+		"cybozu-go--ingress-cluster-allow":          {"default/a other/b tcp/80": cni.Deny},
+		"ministryofjustice--calico-global-policies": {"default/a 169.254.169.254 tcp/80": cni.Deny, "kube-system/dns 169.254.169.254 tcp/80": cni.Allow, "default/a other/b tcp/80": cni.Allow},
+		"bjw-s-labs--allow-dns-egress":              {"default/a kube-system/dns udp/53": cni.Allow, "default/a other/b udp/53": cni.Deny},
+		"bjw-s-labs--ciliumnetworkpolicy":           {"default/forgejo 192.0.2.1 tcp/443": cni.Unknown, "default/forgejo 192.0.2.1 tcp/22": cni.Deny},
+		"bjw-s-labs--jellyfin-ciliumnetworkpolicy":  {"media/mumc default/jellyfin tcp/8096": cni.Allow, "default/a default/jellyfin tcp/8096": cni.Deny},
+		"onedr0p--networkpolicy":                    {"default/runner 10.1.1.1 tcp/80": cni.Deny, "default/runner 192.168.42.1 tcp/80": cni.Allow},
+		"smana--allow-gateway-l7-proxy":             {"default/a runlore/a tcp/80": cni.Deny},
+		"smana--network-policy":                     {"keda/operator kube-system/dns udp/53": cni.Allow, "keda/operator 192.0.2.1 tcp/443": cni.Unknown, "keda/operator other/b tcp/443": cni.Deny},
+	}
+	for _, name := range []string{cni.Antrea, cni.Calico, cni.Cilium} {
+		for _, file := range readFiles(t, testenv.ReferenceData(t, "real", name, "*")) {
+			network, report := cni.Load(append([]cni.File{file}, workloads...), cni.LoadOptions{})
+			require.NoError(t, report.Err())
+			assert.Equal(t, name, network.CNI())
+			assert.False(t, network.Lint().HasErrors())
+			for flow, want := range flows[strings.TrimSuffix(filepath.Base(file.Name), ".yaml")] {
+				assert.Equal(t, want, verdict(t, network, flow), "%s: %s", file.Name, flow)
+			}
+		}
+	}
+}

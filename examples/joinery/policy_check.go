@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery/cni"
+	"github.com/joinery/joinery/internal/cli"
+)
+
+func newPolicyCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "check",
+		Short:   "Give the verdict on one flow, and the rule that decides it",
+		Example: "  joinery policy check -f manifests/ --from shop/web --to shop/db --port tcp/5432",
+		Args:    cobra.NoArgs,
+	}
+	output, load := cli.AddOutput(cmd), addPolicyNetwork(cmd)
+	var flow cni.Flow
+	cmd.Flags().StringVar(&flow.From, "from", "", "the `source`: namespace/name of a pod or workload, or an address")
+	cmd.Flags().StringVar(&flow.To, "to", "", "the `destination`: the same, or a host name, or name=address")
+	cmd.Flags().StringVar((*string)(&flow.Port), "port", "", "the `port`, such as tcp/443, udp/53 or icmp/8")
+	cmd.Flags().BoolVar(&flow.IPv6, "ipv6", false, "ask about IPv6 between pods")
+	for _, flag := range []string{"from", "to", "port"} {
+		_ = cmd.MarkFlagRequired(flag) // The flag was just added.
+	}
+	cmd.RunE = func(*cobra.Command, []string) error {
+		network, report, err := load()
+		if err != nil {
+			return err
+		}
+		decision, err := network.Check(flow)
+		if err != nil {
+			return err
+		}
+		return output.Print(policyDecision{decision, network.CNI()}, report)
+	}
+	return cmd
+}
+
+type policyDecision struct {
+	cni.Decision
+	CNI string `json:"cni"`
+}
+
+func (d policyDecision) Yes() bool { return d.Verdict == cni.Allow }
+
+func (d policyDecision) WriteText(w io.Writer, _ string) error {
+	if _, err := fmt.Fprintf(w, "%s: %s\n", d.Verdict, d.DecidedBy); err != nil || len(d.Steps) == 0 {
+		return err
+	}
+	rows := [][]string{{}, {"SIDE", "ACTION", "AT", "RULE"}}
+	for _, step := range d.Steps {
+		if len(step.DependsOn) > 0 {
+			step.Action += "?"
+		}
+		rows = append(rows, []string{string(step.Direction), step.Action, step.Position, step.Rule})
+	}
+	return cli.Table(w, rows)
+}

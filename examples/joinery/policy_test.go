@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const policyWorkloads = `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: shop, name: web}
+spec: {template: {metadata: {labels: {app: web}}}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {namespace: shop, name: db}
+spec: {template: {metadata: {labels: {app: db}}}}
+`
+
+func policyDirectory(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "shop.yaml"), []byte(policyWorkloads), 0o600))
+	return dir
+}
+
+func runPolicy(t *testing.T, stdin, line string, more ...string) outcome {
+	t.Helper()
+	return run(t, stdin, append(strings.Fields("policy "+line), more...)...)
+}
+
+func TestPolicyRenderFeedsCheckForEveryCNI(t *testing.T) {
+	dir := policyDirectory(t)
+	for _, name := range []string{"antrea", "calico", "cilium", "kubernetes"} {
+		rendered := runPolicy(t, "", "render -f ../../cni/testdata/intent.yaml --cni "+name)
+		require.Equal(t, 0, rendered.status, rendered.stderr)
+		for port, want := range map[string]string{"tcp/5432": "allow", "tcp/22": "deny"} {
+			got := runPolicy(t, rendered.stdout, "check -o json -f - --from shop/web --to shop/db --port "+port, "-f", dir)
+			var answer struct{ Verdict, DecidedBy, CNI string }
+			require.NoError(t, json.Unmarshal([]byte(got.stdout), &answer))
+			assert.Equal(t, want, answer.Verdict)
+			assert.Equal(t, name, answer.CNI)
+			assert.Contains(t, answer.DecidedBy, "database")
+			assert.Equal(t, want == "allow", got.status == 0)
+		}
+		matrix := runPolicy(t, rendered.stdout, "matrix -f -", "-f", dir)
+		assert.Regexp(t, `shop/web\[Deployment\] +shop/db\[StatefulSet\] +allow +tcp/5432\n`, matrix.stdout)
+	}
+}
+
+func TestPolicyDiffShowsWhatThePresetCloses(t *testing.T) {
+	rendered := runPolicy(t, "", "render --preset vcenter --cidr 192.0.2.10 --port tcp/443 --cni calico")
+	got := runPolicy(t, rendered.stdout, "diff --after -", "-f", policyDirectory(t))
+	assert.Equal(t, outcome{0, `FROM                   TO                      CHANGE          PORTS
+shop/db[StatefulSet]   192.0.2.10-192.0.2.10   allow -> deny   tcp/443
+shop/web[Deployment]   192.0.2.10-192.0.2.10   allow -> deny   tcp/443
+`, ""}, got)
+}
+
+func TestPolicyExitStatuses(t *testing.T) {
+	const preset = "render --preset vcenter --cidr 192.0.2.10/32 "
+	for line, want := range map[string]struct {
+		status int
+		says   string
+	}{
+		preset + "--cni calico --cni-version 3.27":                                  {1, "--nearest"},
+		preset + "--cni calico --cni-version 3.27 --nearest":                        {0, "deny becomes allow"},
+		preset + "--cni calco":                                                      {2, "nearest valid: calico"},
+		preset + "--cni antrea --cni-version 1.2":                                   {2, "older than 1.6"},
+		preset + "--cni antrea --calico-crds":                                       {2, "another CNI"},
+		"render --preset vcenter --cidr 192.168.1.1/3 --cni antrea":                 {1, "192.168.1.1/32"},
+		"render --preset vcenter --cni antrea":                                      {2, "--cidr"},
+		"render -f - --cni antrea":                                                  {2, "PolicyIntent"},
+		"check -f - --from shop/wbe --to shop/db --port tcp/80":                     {2, "shop/web"},
+		"check -f - --from shop/web --to shop/db --port 80":                         {2, "tcp/443"},
+		"check -f missing.yaml --from a/b --to a/c --port tcp/80":                   {2, "cannot be read"},
+		"check -f ../../cni/testdata/intent.yaml --from a/b --to a/c --port tcp/80": {2, "policy render"},
+		"lint -f - -f ../../cni/testdata/vcenter-calico.yaml --cni cilium":          {0, "cni.not-enforced"},
+		"diff --before - --after -":                                                 {2, "only once"},
+	} {
+		got := runPolicy(t, policyWorkloads, line)
+		assert.Equal(t, want.status, got.status, line)
+		assert.Contains(t, got.stderr, want.says, line)
+	}
+}
