@@ -46,7 +46,6 @@ func TestRealAPIServerAcceptsEveryRenderedObject(t *testing.T) {
 	plane, err := controlplane.Start(t.Context(), controlplane.Options{APIServerOnly: true})
 	require.NoError(t, err)
 	t.Cleanup(plane.Stop)
-	plane.Config.QPS = -1
 	for _, namespace := range []string{"red", "green", "blue", "shop"} {
 		require.NoError(t, plane.ApplyYAML(t.Context(), "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+"}}"))
 	}

@@ -180,6 +180,13 @@ func TestAnotherCNIsPolicyIsLeftOutWithAWarning(t *testing.T) {
 	assert.Equal(t, cni.Allow, verdict(t, network, "x/a x/b tcp/80"))
 }
 
+func TestMistypedHeaderIsNotPassedOver(t *testing.T) {
+	for _, header := range [][2]string{{"apps/v1", "deployment"}, {"apps/v1", "Daemonset"}, {"Apps/v1", "Deployment"}, {"v1", "Pod."}, {"''", "NetworkPolicy"}, {"v1", "NetworkPolicy"}} {
+		_, report := loadAs(t, "", withPods(object(header[0], header[1], "x/p", ""))...)
+		assert.Equal(t, []string{"cni.not-enforced"}, report.Codes(), header)
+	}
+}
+
 func TestPodsAnswerToTheirOwners(t *testing.T) {
 	owned := func(kind, name, labels, ownerKind, owner string) string {
 		return "{apiVersion: v1, kind: " + kind + ", metadata: {namespace: x, name: " + name + ", labels: {" + labels + "}, ownerReferences: [{controller: true, kind: " + ownerKind + ", name: " + owner + "}]}}"
@@ -219,11 +226,12 @@ func TestLint(t *testing.T) {
 		"a narrow rule before a wide one": {[]string{antreaPolicy("p", onA+", egress: ["+narrow+", "+wide+"]")}, nil},
 		"a NetworkPolicy under a drop": {
 			[]string{antreaPolicy("p", onA+", ingress: [{action: Drop}]"), networkPolicy("x/p", intoA)}, []string{"cni.shadowed-rule"}},
-		"a NetworkPolicy that a Pass reaches": {[]string{antreaPolicy("p", onA+", ingress: [{action: Pass, ports: [{port: 80}]}, {action: Drop}]"), networkPolicy("x/p", intoA)}, nil},
-		"a misspelt subject":                  {[]string{networkPolicy("x/p", "podSelector: {matchLabels: {app: aa}}")}, []string{"cni.selects-nothing"}},
-		"a peer in another namespace":         {[]string{networkPolicy("x/p", "ingress: [{from: [{podSelector: {matchLabels: {app: c}}}]}]")}, []string{"cni.selects-nothing"}},
-		"egress without DNS":                  {[]string{networkPolicy("x/p", "egress: [{ports: [{port: 53}]}]")}, []string{"cni.dns-cut-off"}},
-		"egress with DNS":                     {[]string{networkPolicy("x/p", "egress: [{ports: [{port: 53, protocol: UDP}]}]")}, nil},
+		"a NetworkPolicy that a Pass reaches":       {[]string{antreaPolicy("p", onA+", ingress: [{action: Pass, ports: [{port: 80}]}, {action: Drop}]"), networkPolicy("x/p", intoA)}, nil},
+		"a misspelt subject":                        {[]string{networkPolicy("x/p", "podSelector: {matchLabels: {app: aa}}")}, []string{"cni.selects-nothing"}},
+		"a peer in another namespace":               {[]string{networkPolicy("x/p", "ingress: [{from: [{podSelector: {matchLabels: {app: c}}}]}]")}, []string{"cni.selects-nothing"}},
+		"a Cilium policy of which one spec applies": {[]string{render(t, vcenter(), target("cilium"))}, nil},
+		"egress without DNS":                        {[]string{networkPolicy("x/p", "egress: [{ports: [{port: 53}]}]")}, []string{"cni.dns-cut-off"}},
+		"egress with DNS":                           {[]string{networkPolicy("x/p", "egress: [{ports: [{port: 53, protocol: UDP}]}]")}, nil},
 	} {
 		assert.ElementsMatch(t, test.codes, load(t, withPods(test.docs...)...).Lint().Codes(), name)
 	}

@@ -3,10 +3,8 @@ package cni
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/internal/antrea"
@@ -123,65 +121,6 @@ func latest(docs []manifest.Document, report *joinery.Report) []manifest.Documen
 		kept = append(kept, doc)
 	}
 	return kept
-}
-
-// policyOwner returns the CNI whose policy the document is, or Kubernetes, or "" for any other object.
-func policyOwner(doc manifest.Document) string {
-	switch source.Group(doc) + " " + doc.Kind {
-	case antrea.Group + " ClusterNetworkPolicy", antrea.Group + " NetworkPolicy":
-		return Antrea
-	case calico.Group + " GlobalNetworkPolicy", calico.Group + " NetworkPolicy", calico.StorageGroup + " GlobalNetworkPolicy", calico.StorageGroup + " NetworkPolicy":
-		return Calico
-	case cilium.Group + " CiliumClusterwideNetworkPolicy", cilium.Group + " CiliumNetworkPolicy":
-		return Cilium
-	case "networking.k8s.io NetworkPolicy", "extensions NetworkPolicy", "policy.networking.k8s.io ClusterNetworkPolicy",
-		"policy.networking.k8s.io AdminNetworkPolicy", "policy.networking.k8s.io BaselineAdminNetworkPolicy":
-		return Kubernetes
-	}
-	return ""
-}
-
-func chooseTarget(r *source.Reader, target Target) Target {
-	owners := map[string]bool{}
-	for _, doc := range r.Docs {
-		if owner := policyOwner(doc); owner != "" && owner != Kubernetes {
-			owners[owner] = true
-		}
-	}
-	if found := slices.Sorted(maps.Keys(owners)); target.CNI == "" {
-		if target.CNI = append(found, Kubernetes)[0]; len(found) > 1 {
-			r.Report.AddError("cni.invalid-target", "", "the files have policies of "+strings.Join(found, " and "), "name the cluster's CNI (--cni)")
-		}
-	}
-	if err := target.check(Antrea, Calico, Cilium, Kubernetes); err != nil {
-		r.Report.AddError("cni.invalid-target", "", err.Error(), "")
-	}
-	return target
-}
-
-// enforced reports false, with a finding, for a policy that the target would not act on.
-func enforced(doc manifest.Document, target Target, report *joinery.Report) bool {
-	owner, ok := policyOwner(doc), true
-	switch {
-	case doc.Kind == "PolicyIntent":
-		report.AddError("cni.invalid-policy", doc.Position(), "an intent has no verdicts until it is rendered for a CNI", "pass the output of `joinery policy render`")
-	case doc.Kind == "" || doc.APIVersion == "" && strings.HasSuffix(doc.Kind, "Policy"):
-		report.AddWarning("cni.not-enforced", doc.Position(), "this object lacks its apiVersion or kind, so it is left out", "add them, if it is a manifest")
-	case owner == "":
-		ok = !strings.HasSuffix(strings.ToLower(doc.Kind), "networkpolicy")
-	case owner != Kubernetes:
-		ok = owner == target.CNI
-	case doc.Kind == "ClusterNetworkPolicy":
-		ok = target.has(FeatureClusterNetworkPolicy)
-	case doc.Kind != "NetworkPolicy":
-		// With no version given, Calico is taken to be a release that has the kind that is in use.
-		ok = target.CNI != Cilium && (target.CNI != Calico || target.Version == "" || target.atLeast("3.29") && !target.atLeast("3.32"))
-	}
-	if !ok {
-		report.AddWarning("cni.not-enforced", doc.Position(),
-			fmt.Sprintf("%s does not enforce %s of %s on the pod network, so %s is left out", strings.TrimSpace(target.CNI+" "+target.Version), doc.Kind, doc.APIVersion, doc.Name), "")
-	}
-	return ok
 }
 
 func (n *Network) noteAssumptions(report *joinery.Report) {

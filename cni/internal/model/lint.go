@@ -69,9 +69,13 @@ func (p Pipeline) unmatched(pods []Peer) joinery.Report {
 		return !slices.ContainsFunc(pods, func(pod Peer) bool { return e.Eval(pod.Endpoint, pod.Endpoint) != No })
 	}
 	const fix = "check the labels and the namespace, or add the workload and its Namespace to the files"
+	applies := map[string]bool{} // By name, since one object may have become several policies.
+	for _, policy := range p.Policies() {
+		applies[policy.Name] = applies[policy.Name] || policy.BuiltIn || policy.Subject.IsNone() || !matchesNone(policy.Subject)
+	}
 	var report joinery.Report
 	for _, policy := range p.Policies() {
-		if !policy.BuiltIn && !policy.Subject.IsNone() && matchesNone(policy.Subject) {
+		if !applies[policy.Name] {
 			report.AddWarning("cni.selects-nothing", policy.Position, policy.Name+" applies to no workload", fix)
 		}
 		for _, rule := range slices.Concat(policy.Rules[:]...) {

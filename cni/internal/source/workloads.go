@@ -59,6 +59,11 @@ type inventoryReader struct {
 	identities map[string]*model.Identity
 }
 
+// InventoryKinds returns the kinds that Inventory reads.
+func InventoryKinds() []string {
+	return []string{"Namespace", "ServiceAccount", "Node", "Service", "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob", "ReplicationController"}
+}
+
 // Inventory returns the workloads, sorted. A controller stands for its template unless its pods are there too.
 func (r *Reader) Inventory() *model.Inventory {
 	in := inventoryReader{Reader: r, labels: map[reference]map[string]string{}, owners: map[reference]reference{}, identities: map[string]*model.Identity{}}
@@ -66,7 +71,7 @@ func (r *Reader) Inventory() *model.Inventory {
 	objects := map[reference]*runnable{}
 	for _, doc := range r.Docs {
 		self := reference{cmp.Or(doc.Namespace, "default"), doc.Name, doc.Kind}
-		if !slices.Contains([]string{"", "apps", "batch", "extensions"}, Group(doc)) {
+		if !slices.Contains([]string{"", "apps", "batch", "extensions"}, Group(doc)) || !slices.Contains(InventoryKinds(), doc.Kind) {
 			continue
 		}
 		switch doc.Kind {
@@ -76,7 +81,7 @@ func (r *Reader) Inventory() *model.Inventory {
 			in.labels[self] = r.Labels(doc)
 		case "Node", "Service":
 			in.addAddresses(doc, self)
-		case "Pod", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "CronJob", "ReplicationController":
+		default:
 			objects[self] = new(runnable)
 			r.Report = append(r.Report, joinery.FindingsOf(doc.Decode(objects[self]))...)
 			for _, owner := range objects[self].Metadata.OwnerReferences {
