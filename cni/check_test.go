@@ -122,6 +122,10 @@ func TestEachDialectIsEvaluatedInItsOwnWay(t *testing.T) {
 			[]string{networkPolicy("x/p", "ingress: [{}]"), ciliumPolicy("x/p", "endpointSelector: {}, ingressDeny: [{fromEndpoints: [{}]}]"), ciliumPolicy("y/p", "endpointSelector: {}, ingress: [{}]")},
 			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Deny, "y/c x/b tcp/80": cni.Allow, "x/a y/c tcp/80": cni.Deny},
 		},
+		"a Cilium reserved label is an entity": {
+			[]string{ciliumPolicy("x/p", "endpointSelector: {}, egress: [{toEndpoints: [{matchLabels: {'reserved:world': ''}}]}]")},
+			map[string]cni.Verdict{"x/a 192.0.2.1 tcp/80": cni.Allow, "x/a x/b tcp/80": cni.Deny},
+		},
 		"a host-network pod is no policy's subject": {
 			[]string{pod("x/agent", "", "hostNetwork: true", "192.168.0.9"), antreaPolicy("p", everyPod+", ingress: [{action: Drop}], egress: [{action: Drop}]")},
 			map[string]cni.Verdict{"x/agent 192.0.2.1 tcp/80": cni.Allow, "192.0.2.1 x/agent tcp/80": cni.Allow, "192.168.0.9 x/a tcp/80": cni.Unknown},
@@ -143,6 +147,7 @@ func TestFieldThatIsNotModelledGivesUnknownAndIsNamed(t *testing.T) {
 		"spec.ingres":                           networkPolicy("x/p", "ingres: [{}]"),
 		"spec.ingress[0].l7Protocols":           antreaPolicy("p", "priority: 1, appliedTo: [{podSelector: {}}], ingress: [{action: Allow, l7Protocols: [{http: {}}]}, {action: Drop}]"),
 		"spec.tier":                             calicoPolicy("p", "tier: missing, ingress: [{action: Allow}]"),
+		"spec.defaultActoin":                    object("projectcalico.org/v3", "Tier", "t", "defaultActoin: Pass") + "\n---\n" + calicoPolicy("p", "tier: t, order: 1"),
 		"spec.ingress[0].http":                  calicoPolicy("p", "ingress: [{action: Allow, http: {methods: [GET]}}]"),
 		"spec.ingress[0].source.ports":          calicoPolicy("p", "ingress: [{action: Allow, protocol: TCP, source: {ports: [1]}}]"),
 		"spec.ingress[0].toPorts[0].rules.http": ciliumPolicy("x/p", "endpointSelector: {}, ingress: [{toPorts: [{ports: [{port: '80'}], rules: {http: [{method: GET}]}}]}]"),

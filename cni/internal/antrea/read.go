@@ -28,14 +28,15 @@ type group struct {
 
 type reader struct {
 	*source.Reader
-	tiers  map[string]int
-	groups map[groupName]group
+	tiers      map[string]int
+	tierDoubts map[string]model.Expr
+	groups     map[groupName]group
 }
 
 // Read returns Antrea's order: every tier but the baseline as one stage, since a Pass skips them all,
 // then NetworkPolicy, then the baseline.
 func Read(from *source.Reader, upstream kube.Policies) model.Pipeline {
-	r := reader{from, StaticTiers(), map[groupName]group{}}
+	r := reader{from, StaticTiers(), map[string]model.Expr{}, map[groupName]group{}}
 	var docs []manifest.Document
 	for _, doc := range r.Docs {
 		if source.Group(doc) != Group {
@@ -43,8 +44,8 @@ func Read(from *source.Reader, upstream kube.Policies) model.Pipeline {
 		}
 		switch doc.Kind {
 		case "Tier":
-			spec, _, _ := source.Spec[tierSpec](from, doc, false)
-			r.tiers[doc.Name] = spec.Priority
+			spec, o, _ := source.Spec[tierSpec](from, doc, false)
+			r.tiers[doc.Name], r.tierDoubts[doc.Name] = spec.Priority, o.Unread("")
 		case "ClusterGroup", "Group":
 			spec, o, _ := source.Spec[groupSpec](from, doc, doc.Kind == "Group")
 			r.groups[groupName{o.Namespace, o.Name}] = group{spec, o, o.Unread("")}
@@ -89,6 +90,8 @@ func (r reader) policy(doc manifest.Document) *model.Policy {
 	policy.Tier, policy.Priority = float64(tier), spec.Priority
 	if !known {
 		source.Unsettle(policy, o.Unknown("spec.tier", "names the Tier "+tierName+", which is not in the files"))
+	} else if doubt := r.tierDoubts[tierName]; !doubt.IsAll() {
+		source.Unsettle(policy, doubt)
 	}
 	return o.Finish(policy)
 }

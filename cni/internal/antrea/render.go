@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -80,6 +81,9 @@ func (r renderer) policy(p plan.Policy) {
 		for _, planned := range p.Rules[d] {
 			for _, written := range r.rules(p, model.Direction(d), planned) {
 				if byPass {
+					if slices.ContainsFunc(written.To, isMulticast) {
+						r.Impossible(planned.Path, "Antrea cannot Pass multicast, which this exemption by service account would need", "exempt by labels")
+					}
 					pass := written
 					pass.Action, pass.AppliedTo, written.AppliedTo = "Pass", r.pods(p, p.Path, p.Exempt), r.pods(p, p.Path, p.Selected)
 					*into = append(*into, pass)
@@ -94,6 +98,14 @@ func (r renderer) policy(p plan.Policy) {
 	if len(spec.Ingress)+len(spec.Egress) > 0 {
 		plan.Add(r.Output, r.policyAPI, "ClusterNetworkPolicy", p.Name, spec)
 	}
+}
+
+func isMulticast(p peer) bool {
+	if p.IPBlock == nil {
+		return false
+	}
+	prefix, err := netip.ParsePrefix(p.IPBlock.CIDR)
+	return err == nil && prefix.Addr().IsMulticast()
 }
 
 // selectable reports whether each service account stands alone with its namespace, as Antrea requires.

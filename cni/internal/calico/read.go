@@ -17,6 +17,7 @@ import (
 type tier struct {
 	order           float64
 	passes, missing bool
+	doubt           model.Expr
 	policies        []*model.Policy
 }
 
@@ -49,8 +50,8 @@ func Read(from *source.Reader, upstream kube.Policies) model.Pipeline {
 		}
 		switch doc.Kind {
 		case "Tier":
-			if spec, _, _ := source.Spec[tierSpec](from, doc, false); r.tiers[doc.Name] == nil {
-				r.tiers[doc.Name] = &tier{order: orLast(spec.Order), passes: spec.DefaultAction == "Pass"}
+			if spec, o, _ := source.Spec[tierSpec](from, doc, false); r.tiers[doc.Name] == nil {
+				r.tiers[doc.Name] = &tier{order: orLast(spec.Order), passes: spec.DefaultAction == "Pass", doubt: o.Unread("")}
 			}
 		case "GlobalNetworkSet", "NetworkSet", "HostEndpoint":
 			r.addSet(doc)
@@ -118,6 +119,8 @@ func (r *reader) addPolicy(doc manifest.Document) {
 	}
 	if home.missing {
 		source.Unsettle(policy, o.Unknown("spec.tier", "names the Tier "+name+", which is not in the files"))
+	} else if !home.doubt.IsAll() {
+		source.Unsettle(policy, home.doubt)
 	}
 	home.policies = append(home.policies, o.Finish(policy))
 }

@@ -28,7 +28,9 @@ func Read(r *source.Reader, upstream kube.Policies) model.Pipeline {
 	for _, doc := range r.Docs {
 		if source.Group(doc) == Group && doc.Kind == "CiliumCIDRGroup" {
 			group, o, _ := source.Spec[cidrGroupSpec](r, doc, false)
-			cidrGroups[doc.Name] = o.Blocks("spec.externalCIDRs", group.ExternalCIDRs)
+			if unread := o.Unread(""); unread.IsAll() {
+				cidrGroups[doc.Name] = o.Blocks("spec.externalCIDRs", group.ExternalCIDRs)
+			}
 		}
 	}
 	var policies []*model.Policy
@@ -116,6 +118,14 @@ func asRules(ingress []ingressRule) []rule {
 
 // endpoints translates a selector. A namespaced policy's peers are in its own namespace unless they say otherwise.
 func (t translation) endpoints(path string, selector *metav1.LabelSelector, subject bool) model.Expr {
+	for label := range selector.MatchLabels {
+		if name, reserved := strings.CutPrefix(label, "reserved:"); reserved && len(selector.MatchLabels)+len(selector.MatchExpressions) == 1 {
+			if subject {
+				return t.NoPods(path)
+			}
+			return t.entity(path, name, nil)
+		}
+	}
 	var doubts []model.Expr
 	place, namesNamespace := model.At(model.PodNetwork), false
 	readable := func(label string) bool {
@@ -227,7 +237,7 @@ func (t translation) cidrSet(path string, set cidrSet) model.Expr {
 	case set.GroupRef == "":
 		return model.And(t.IPBlock(path, set.IPBlock), t.Unread(path))
 	case !found:
-		return model.And(model.At(model.Outside), t.Unknown(path+".cidrGroupRef", "names the CiliumCIDRGroup "+set.GroupRef+", which is not in the files"))
+		return model.And(model.At(model.Outside), t.Unknown(path+".cidrGroupRef", "names the CiliumCIDRGroup "+set.GroupRef+", which is not in the files or not understood"))
 	}
 	group = slices.Clone(group)
 	for _, except := range t.Blocks(path+".except", set.Except) {

@@ -117,7 +117,7 @@ func (o *Object) unknown(position, reason, fix string) model.Expr {
 
 // NoPods reports a subject that is something other than pods.
 func (o *Object) NoPods(path string) model.Expr {
-	o.reader.Report.AddInfo("cni.not-for-pods", o.At(path), o.Title()+": "+path+" selects machines, whose own policies are not evaluated", "")
+	o.reader.Report.AddInfo("cni.not-for-pods", o.At(path), o.Title()+": "+path+" selects something other than pods, whose policies are not evaluated", "")
 	return model.Or()
 }
 
