@@ -13,6 +13,9 @@ import (
 // index is a Network arranged for look-ups.
 type index struct {
 	Network
+	// subnetsAsGiven are for reporting on. Subnets has only the usable ones, without host bits.
+	subnetsAsGiven []joinery.Subnet
+
 	groups map[string]*SecurityGroup
 	acls   map[string]*ACL
 	tables map[string]*RoutingTable
@@ -60,7 +63,10 @@ type tableZone struct{ table, zone string }
 func routesOf(subnet *joinery.Subnet) tableZone { return tableZone{subnet.RoutingTable, subnet.Zone} }
 
 func newIndex(n Network) *index {
-	x := &index{Network: n, groups: map[string]*SecurityGroup{}, acls: map[string]*ACL{}, tables: map[string]*RoutingTable{}, routes: map[tableZone][]Route{}}
+	x := &index{
+		Network: n, subnetsAsGiven: n.Subnets,
+		groups: map[string]*SecurityGroup{}, acls: map[string]*ACL{}, tables: map[string]*RoutingTable{}, routes: map[tableZone][]Route{},
+	}
 	x.Subnets = slices.DeleteFunc(slices.Clone(n.Subnets), func(s joinery.Subnet) bool { return !canBeSubnet(s.CIDR) })
 	for i := range x.Subnets {
 		x.Subnets[i].CIDR = x.Subnets[i].CIDR.Masked()

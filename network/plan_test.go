@@ -27,6 +27,14 @@ func TestNoRouteIsPlannedByDefaultAndThePlanSaysWhy(t *testing.T) {
 	assert.Equal(t, []string{"network.no-routes"}, report.Codes())
 }
 
+func TestAPlanClearsASubnetsHostBitsWithAWarning(t *testing.T) {
+	n := bare()
+	n.Subnets[0].CIDR = cidr("10.243.0.9/24")
+	p, report := plan(t, n, network.Request{CNI: vxlan})
+	assert.Contains(t, report.Codes(), "network.host-bits")
+	assert.Equal(t, ip("10.243.0.1"), p.Gateways[cidr("10.243.0.0/24")])
+}
+
 func TestExplicitRoutesGoThroughEachSendersGateway(t *testing.T) {
 	request := network.Request{CNI: vxlan, ExplicitRoutes: true}
 	p, report := plan(t, bare(), request)
@@ -231,7 +239,8 @@ func TestAdjacentSubnetsShareRulesToFitTheQuota(t *testing.T) {
 
 func TestABadRequestPlansNothing(t *testing.T) {
 	for want, spoil := range map[string]func(*network.Network, *network.Request){
-		"overlaps subnet": func(n *network.Network, _ *network.Request) { n.Subnets[2].CIDR = cidr("10.243.64.0/23") },
+		"overlaps subnet":    func(n *network.Network, _ *network.Request) { n.Subnets[2].CIDR = cidr("10.243.64.0/23") },
+		"cannot be a subnet": func(n *network.Network, _ *network.Request) { n.Subnets[2].CIDR = cidr("10.243.64.0/30") },
 		"is the gateway": func(_ *network.Network, r *network.Request) {
 			r.APIServer = netip.MustParseAddrPort("10.243.65.1:6443")
 		},

@@ -66,7 +66,7 @@ func (x *index) layOut(request Request) (*layout, joinery.Report) {
 	if c.vpc = x.chooseVPC(c.Request, &report); report.HasErrors() {
 		return nil, report
 	}
-	inVPC := slices.DeleteFunc(slices.Clone(x.Network.Subnets), func(s joinery.Subnet) bool { return s.VPC != c.vpc })
+	inVPC := slices.DeleteFunc(slices.Clone(x.subnetsAsGiven), func(s joinery.Subnet) bool { return s.VPC != c.vpc })
 	report = append(report, CheckAddresses(inVPC, joinery.Cluster{PodCIDRs: c.PodCIDRs, ServiceCIDRs: c.ServiceCIDRs}, c.APIServer.Addr())...)
 	c.SecurityGroup = x.findGroup(c.vpc, "securityGroup", c.SecurityGroup, &report)
 	c.ControlPlaneGroup = cmp.Or(x.findGroup(c.vpc, "controlPlaneGroup", c.ControlPlaneGroup, &report), c.SecurityGroup)

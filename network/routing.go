@@ -149,7 +149,7 @@ func (x *index) gatewayOutcome(l leg) outcome {
 		inside, outside = outside, inside
 	}
 	decide := func(verdict Verdict, reason, fix string) outcome {
-		return outcome{layer: LayerGateway, verdict: verdict, subject: reason, explain: func() (string, string) { return reason, fix }}
+		return outcome{layer: LayerGateway, verdict: verdict, subject: fix, explain: func() (string, string) { return reason, fix }}
 	}
 	name, leaving := subnetName(inside.subnet), inside == l.from
 	switch {

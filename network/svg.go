@@ -111,8 +111,9 @@ func (g Graph) drawLanes(d *drawing, middles []int) (right int) {
 		d.element(`<path d="M%d %dH%d" stroke="#b6bfca"/><path d="M%[1]d %[2]dl9 -4v8z" fill="#8c99ab"/>`, edge, y, right-laneWidth/2)
 	}
 	for _, from := range senders {
-		d.text(laneOf(from), margin+16, `text-anchor="middle" fill="#57606a"`, "from")
-		d.text(laneOf(from), margin+32, `text-anchor="middle" font-size="11"`, shorten(g.Places[from].Name, 16))
+		d.text(laneOf(from), margin+4, `text-anchor="middle" fill="#57606a"`, "from")
+		d.text(laneOf(from), margin+19, `text-anchor="middle" font-size="11"`, shorten(g.Places[from].Name, 16))
+		d.text(laneOf(from), margin+33, `text-anchor="middle" font-size="11" fill="#57606a"`, g.Places[from].CIDR) // Shortened names may look alike.
 		d.element(`<path d="M%d %dV%d" stroke="#8c99ab" stroke-width="2"/>`, laneOf(from), margin+40, middles[len(middles)-1])
 	}
 	for _, link := range g.Links {
