@@ -11,6 +11,6 @@ import (
 
 func main() {
 	root := &cobra.Command{Use: "karpenter-provider", Short: "Karpenter for IBM Cloud VPC"}
-	root.AddCommand(newRunCommand(), newDemoCommand())
+	root.AddCommand(newRunCommand(), newDemoCommand(), newCheckCommand(), newConvertCommand(), newChartCommand())
 	os.Exit(cli.Main(root))
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,8 +19,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/demo"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
-	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
 
 const asProgram = "JOINERY_TEST_AS_PROGRAM"
@@ -99,40 +96,4 @@ func TestDemoRefusesAMisspeltFieldBeforeStartingAnything(t *testing.T) {
 	output, _ := cmd.CombinedOutput()
 	assert.Equal(t, 2, cmd.ProcessState.ExitCode())
 	assert.Contains(t, string(output), "nearest valid: zone")
-}
-
-func TestRunTakesItsLeaseAndItsKeyFromTheEnvironment(t *testing.T) {
-	t.Parallel()
-	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	cmd := program(t, "", "run", "--kubeconfig", kubeconfig, "--metrics-port=0", "--health-probe-port=0", "--ibm-requests-per-second=200")
-	ctx := t.Context()
-	world, err := sandbox.Start(ctx, sandbox.Options{})
-	require.NoError(t, err)
-	defer world.Stop()
-	require.NoError(t, world.Client.CoreV1().Secrets(sandbox.Namespace).Delete(ctx, "karpenter-ibm-credentials", metav1.DeleteOptions{}))
-
-	account, err := world.ServiceAccountConfig(ctx, sandbox.Namespace, sandbox.Namespace)
-	require.NoError(t, err)
-	config := clientcmd.GetConfigFromFileOrDie(world.Kubeconfig)
-	user := config.AuthInfos["admin"]
-	user.ClientCertificateData, user.ClientKeyData, user.Token = nil, nil, account.BearerToken
-	require.NoError(t, clientcmd.WriteToFile(*config, kubeconfig))
-
-	cmd.Args, cmd.Env = append(cmd.Args, "--ibm-endpoint", world.Cloud.URL()), append(cmd.Env, "IBMCLOUD_API_KEY="+ibmsim.APIKey)
-	var log strings.Builder
-	cmd.Stdout = &log
-	require.NoError(t, cmd.Start())
-	manifests, report := demo.Manifests(nil, 1)
-	require.NoError(t, report.Err())
-	require.NoError(t, world.Apply(ctx, manifests))
-	assert.Eventually(t, func() bool {
-		pods, err := world.Client.CoreV1().Pods("default").List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Running"})
-		return err == nil && len(pods.Items) == 1
-	}, 3*time.Minute, 200*time.Millisecond)
-	_, err = world.Client.CoordinationV1().Leases(sandbox.Namespace).Get(ctx, "joinery-karpenter", metav1.GetOptions{})
-	require.NoError(t, err)
-
-	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
-	require.NoError(t, cmd.Wait())
-	assert.NotContains(t, log.String(), "forbidden")
 }

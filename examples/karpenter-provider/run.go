@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-logr/zapr"
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -17,7 +16,6 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
-	"github.com/joinery/joinery/ibmcloud"
 )
 
 func newRunCommand() *cobra.Command {
@@ -32,16 +30,12 @@ or else IBMCLOUD_API_KEY and VPC_API_KEY. One key is enough.`,
 		Args:    cobra.NoArgs,
 	}
 	o := operator.Options{Core: &options.Options{}, Clock: clock.RealClock{}}
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	var simulator string
+	access := addAccessFlags(cmd)
 
 	flags := cmd.Flags()
-	flags.StringVar(&rules.ExplicitPath, "kubeconfig", "", "kubeconfig `file`; the default is kubectl's, or the pod's service account")
-	flags.StringVar(&o.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "karpenter"), "namespace of the credentials and the lease")
 	flags.StringVar(&o.ClusterID, "cluster-id", os.Getenv("CLUSTER_ID"), "what marks this cluster's instances; the default is the UID of kube-system")
 	flags.StringVar(&o.BindAddress, "bind-address", "", "address for metrics and probes; the default is every interface")
-	flags.StringVar(&simulator, "ibm-endpoint", "", "one `URL` in place of every IBM Cloud service, such as a simulator's")
-	flags.Float64Var(&o.IBM.RequestsPerSecond, "ibm-requests-per-second", 20, "most calls a second to each IBM Cloud service")
+	flags.Float64Var(&o.VMMemoryFraction, "vm-memory-overhead", 0.075, "share of memory that a guest is assumed to keep, until a real node has reported")
 	flags.BoolVar(&o.CollectDryRun, "gc-dry-run", false, "log the instances that have no NodeClaim, and leave them")
 	flags.IntVar(&o.CollectLimit, "gc-limit", 20, "most instances without a NodeClaim that one pass deletes")
 
@@ -65,16 +59,16 @@ or else IBMCLOUD_API_KEY and VPC_API_KEY. One key is enough.`,
 		log.SetLogger(o.Logger)
 		klog.SetLogger(o.Logger)
 
-		o.IBM.APIKey, o.IBM.VPCAPIKey = os.Getenv("IBMCLOUD_API_KEY"), os.Getenv("VPC_API_KEY")
-		if simulator != "" {
-			o.IBM.Endpoints = ibmcloud.EndpointsAt(simulator)
+		if o.Config, err = access.kubeConfig(); err != nil {
+			return err
 		}
-		if o.Config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig(); err != nil {
-			return fmt.Errorf("loading the kubeconfig: %w", err)
-		}
+		o.Namespace, o.IBM = access.namespace, access.ibmOptions()
 		assembled, err := operator.New(cmd.Context(), o)
 		if err != nil {
 			return err
+		}
+		if region := os.Getenv("IBM_REGION"); region != "" {
+			go assembled.CheckCredentials(log.IntoContext(cmd.Context(), o.Logger), region)
 		}
 		return assembled.Run(cmd.Context())
 	}

@@ -25,7 +25,7 @@ func (k *kubelet) runPods(ctx context.Context) error {
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(k.client.CoreV1().RESTClient(), "pods", "", fields.OneTermEqualSelector("spec.nodeName", k.nodeName)),
 		ObjectType:    &corev1.Pod{},
-		ResyncPeriod:  10 * time.Second,
+		ResyncPeriod:  2 * time.Second,
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: handle, UpdateFunc: func(_, object any) { handle(object) }},
 	})
 	informer.RunWithContext(ctx)
@@ -37,7 +37,7 @@ func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	if pod.DeletionTimestamp != nil {
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	}
-	if pod.Status.Phase != corev1.PodPending {
+	if pod.Status.Phase != corev1.PodPending || k.MayStart != nil && !k.MayStart(pod) {
 		return nil
 	}
 	pod, now := pod.DeepCopy(), metav1.Now()

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 )
 
@@ -26,6 +27,8 @@ type Machine struct {
 	UserData             string
 	// Dial is the machine's only network.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// MayStart, if set, keeps a pod pending for as long as it returns false.
+	MayStart func(*corev1.Pod) bool
 	// Console gets each failure, as a serial console would.
 	Console func(error)
 }
@@ -54,5 +57,12 @@ func Run(ctx context.Context, m Machine) {
 			return
 		case <-time.After(2 * time.Second):
 		}
+	}
+}
+
+// RunManaged is Run for a machine that a managed service has joined, and that so has its credentials already.
+func RunManaged(ctx context.Context, m Machine, client kubernetes.Interface, providerID string) {
+	if err := (&kubelet{m, &settings{nodeName: m.Hostname, providerID: providerID}, client}).run(ctx); ctx.Err() == nil {
+		m.Console(err)
 	}
 }

@@ -96,7 +96,11 @@ func TestWrongUserDataGivesNoNode(t *testing.T) {
 	for name := range twins {
 		w.apply(pods(name, 0))
 	}
-	w.Clock.Advance(16 * time.Minute)
+	w.Clock.Advance(11 * time.Minute)
+	w.until("each claim says how far its node got", func() bool { return strings.Count(w.events("NodeNotRegistered"), "No node after") == len(twins) })
+	assert.Contains(t, w.events("NodeNotRegistered"), "its certificate was denied: the token is for node name-")
+	assert.Contains(t, w.events("NodeNotRegistered"), "is running, and no request from it has been accepted")
+	w.Clock.Advance(5 * time.Minute)
 	for _, claim := range w.claims() {
 		require.NoError(t, client.IgnoreNotFound(w.Admin.Patch(t.Context(), &claim, client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":{"look":"again"}}}`)))))
 	}

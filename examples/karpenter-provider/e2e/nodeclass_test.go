@@ -43,7 +43,7 @@ func TestMistakenClassIsNotReadyAndLaunchesNothing(t *testing.T) {
 		{minimalSpec + ", instanceProfile: bx2-4x15", v1alpha1.ConditionInstanceTypesReady, `spec.instanceProfile: there is no profile "bx2-4x15"; nearest valid: bx2-4x16`},
 		{minimalSpec + ", instanceProfile: bz2-2x8", v1alpha1.ConditionInstanceTypesReady, "nodeclass.image-architecture"},
 		{minimalSpec + ", instanceRequirements: {architecture: arm64}", v1alpha1.ConditionInstanceTypesReady, "architecture arm64"},
-		{minimalSpec + `, apiServerEndpoint: "https://127.0.0.1:6443"`, v1alpha1.ConditionBootstrapReady, "discovery.endpoint-unusable"},
+		{minimalSpec + `, apiServerEndpoint: "https://127.0.0.1:6443"`, v1alpha1.ConditionBootstrapReady, "discovery.endpoint-loopback"},
 		{minimalSpec + ", userData: apt-get update", v1alpha1.ConditionBootstrapReady, "spec.userData"},
 	}
 	for i, mistake := range mistakes {

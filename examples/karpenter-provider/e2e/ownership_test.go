@@ -102,6 +102,12 @@ func TestNodeDriftsOnlyWhenItsClassReallyChanges(t *testing.T) {
 	assert.Equal(t, "SubnetDrift", drift(minimalSpec+", zone: eu-de-3"))
 	assert.Equal(t, "SecurityGroupDrift", drift(specWith("k8s-workers", "default")))
 	assert.Equal(t, "NodeClassDrift", drift(minimalSpec+userData))
+	assert.Equal(t, "44136fa355b3678a", claim.Annotations[v1alpha1.AnnotationHash], "a change to this hash replaces every node, unless the hash version changes too")
+
+	claim.Annotations[v1alpha1.AnnotationClusterVersion], claim.Annotations[v1alpha1.AnnotationClusterCA] = "1.1", "older"
+	assert.Empty(t, drift(minimalSpec), "only on request")
+	assert.Equal(t, "ClusterVersionDrift", drift(minimalSpec+", driftOn: [ClusterMinorVersion]"))
+	assert.Equal(t, "ClusterCADrift", drift(minimalSpec+", driftOn: [ClusterCA]"))
 	claim.Annotations[v1alpha1.AnnotationHashVersion] = "0"
 	assert.Empty(t, drift(minimalSpec+userData), "hashes of two versions are not compared")
 }

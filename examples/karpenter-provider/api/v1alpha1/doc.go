@@ -36,7 +36,25 @@ const (
 	AnnotationHourlyPrice    = Group + "/hourly-price"
 	AnnotationHash           = Group + "/nodeclass-hash"
 	AnnotationHashVersion    = Group + "/nodeclass-hash-version"
+	AnnotationClusterVersion = Group + "/cluster-minor-version"
+	AnnotationClusterCA      = Group + "/cluster-ca-hash"
+	// AnnotationCNIDaemonSet is the "namespace/name" of the DaemonSet that the node waits for.
+	AnnotationCNIDaemonSet = Group + "/cni-daemonset"
+	// AnnotationPoolMembers lists the load balancer pool members that the provider adds for the claim.
+	AnnotationPoolMembers = Group + "/pool-members"
+	// AnnotationIKSLaunch records a worker pool's resize before it is made, and then its worker.
+	AnnotationIKSLaunch = Group + "/iks-launch"
 )
+
+// AnnotationWaive, on an IBMNodeClass, lists preflight codes that only warn, separated by commas.
+const AnnotationWaive = Group + "/waive"
+
+// Finalizer holds an IBMNodeClass while claims use it, and a NodeClaim while its worker pool's resize is unsettled.
+const Finalizer = Group + "/termination"
+
+// TaintCNINotReady keeps workloads off a node until its CNI agent is Ready. Karpenter knows
+// that taints with this prefix go away, so it neither launches more nodes nor consolidates this one meanwhile.
+const TaintCNINotReady = "readiness.k8s.io/joinery-cni"
 
 // AddToScheme registers the API's types.
 func AddToScheme(scheme *runtime.Scheme) error {

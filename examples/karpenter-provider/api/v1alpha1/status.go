@@ -11,7 +11,14 @@ const (
 	ConditionImageReady          = "ImageReady"
 	ConditionInstanceTypesReady  = "InstanceTypesReady"
 	ConditionBootstrapReady      = "BootstrapReady"
+	ConditionLaunchOptionsReady  = "LaunchOptionsReady"
+	ConditionLoadBalancersReady  = "LoadBalancersReady"
+	ConditionNetworkReady        = "NetworkReady"
+	ConditionWorkerPoolReady     = "WorkerPoolReady"
 )
+
+// ConditionPricesCurrent is False while prices are dated estimates. It is no part of Ready.
+const ConditionPricesCurrent = "PricesCurrent"
 
 // IBMNodeClassStatus is what the spec's names resolved to.
 type IBMNodeClassStatus struct {
@@ -47,6 +54,7 @@ func (c *IBMNodeClass) StatusConditions(options ...status.ForOption) status.Cond
 	return status.NewReadyConditions(
 		ConditionCredentialsReady, ConditionVPCReady, ConditionSubnetsReady, ConditionSecurityGroupsReady,
 		ConditionImageReady, ConditionInstanceTypesReady, ConditionBootstrapReady,
+		ConditionLaunchOptionsReady, ConditionLoadBalancersReady, ConditionNetworkReady, ConditionWorkerPoolReady,
 	).For(c, options...)
 }
 

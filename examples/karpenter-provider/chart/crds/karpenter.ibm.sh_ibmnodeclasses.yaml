@@ -58,20 +58,182 @@ spec:
             description: IBMNodeClassSpec is what the user asks for. Region, VPC and
               image are enough.
             properties:
+              allowIPSpoofing:
+                description: |-
+                  Lets packets with a pod's source address leave the node, as a CNI without a tunnel needs.
+                  The API key's identity must have the role IP Spoofing Operator.
+                type: boolean
               apiServerEndpoint:
                 description: The URL at which nodes reach the API server. The default
                   is the cluster's internal endpoint.
                 maxLength: 300
                 type: string
                 x-kubernetes-validations:
-                - message: must be an https URL such as https://10.0.0.4:6443; leave
-                    it out to have it discovered
+                - message: must be an https URL such as https://10.0.0.4:6443, with
+                    no placeholder; leave it out to have it discovered
                   rule: isURL(self) && url(self).getScheme() == 'https' && !self.contains('<')
+              blockDeviceMappings:
+                description: The boot volume and data volumes. The default is a boot
+                  volume of 100 GB.
+                items:
+                  description: BlockDeviceMapping is one volume of each node.
+                  properties:
+                    deviceName:
+                      description: The name of the volume's attachment.
+                      pattern: ^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$
+                      type: string
+                    rootVolume:
+                      description: Makes this the boot volume.
+                      type: boolean
+                    volumeSpec:
+                      description: The volume.
+                      properties:
+                        bandwidth:
+                          description: The bandwidth in megabits a second.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                        capacity:
+                          description: The size in GB. The default is 100.
+                          format: int64
+                          maximum: 32000
+                          minimum: 10
+                          type: integer
+                        deleteOnTermination:
+                          description: Whether the volume goes with its node. The
+                            default is true.
+                          type: boolean
+                        encryptionKeyID:
+                          description: The CRN of a root key of your own.
+                          pattern: '^crn:'
+                          type: string
+                        iops:
+                          description: Operations a second.
+                          format: int64
+                          minimum: 100
+                          type: integer
+                        profile:
+                          description: The volume profile. The default is general-purpose.
+                          enum:
+                          - general-purpose
+                          - 5iops-tier
+                          - 10iops-tier
+                          - custom
+                          - sdp
+                          type: string
+                        tags:
+                          description: The volume's tags.
+                          items:
+                            type: string
+                          maxItems: 10
+                          type: array
+                      type: object
+                      x-kubernetes-validations:
+                      - message: iops needs the profile custom or sdp
+                        rule: '!has(self.iops) || has(self.profile) && self.profile
+                          in [''custom'', ''sdp'']'
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a boot volume has at most 250 GB, except with the profile
+                      sdp
+                    rule: '!(has(self.rootVolume) && self.rootVolume && has(self.volumeSpec)
+                      && has(self.volumeSpec.capacity)) || self.volumeSpec.capacity
+                      <= 250 || has(self.volumeSpec.profile) && self.volumeSpec.profile
+                      == ''sdp'''
+                maxItems: 10
+                type: array
+                x-kubernetes-validations:
+                - message: only one volume can be the root
+                  rule: self.filter(m, has(m.rootVolume) && m.rootVolume).size() <=
+                    1
+              bootstrapMode:
+                description: |-
+                  How a node joins. With cloud-init the provider writes the user data. With user-data, userData is all of it,
+                  as a Go template over the cluster's facts. With iks or iks-api a worker pool grows.
+                  The default, auto, means IKS if iksClusterID is set, and else cloud-init.
+                enum:
+                - auto
+                - cloud-init
+                - user-data
+                - iks
+                - iks-api
+                type: string
+              cniGate:
+                description: Keeps workloads off a new node until its CNI agent is
+                  Ready. It is on for the CNIs that are recognised.
+                properties:
+                  daemonSet:
+                    description: The CNI agent's DaemonSet, as namespace/name, for
+                      one that is not recognised.
+                    pattern: ^[^/]+/[^/]+$
+                    type: string
+                  disabled:
+                    description: Switches the gate off.
+                    type: boolean
+                  timeout:
+                    description: How long after it registers a node is replaced if
+                      its agent is not Ready. The default is 10m.
+                    maxLength: 10
+                    pattern: ^([0-9]+(ms|s|m|h))+$
+                    type: string
+                type: object
+              driftOn:
+                description: Further changes to the cluster upon which nodes are replaced.
+                items:
+                  description: DriftTrigger is a change to the cluster.
+                  enum:
+                  - ClusterMinorVersion
+                  - ClusterCA
+                  type: string
+                type: array
+              extraCAs:
+                description: PEM certificates for the node's trust store, for proxies
+                  and mirrors.
+                type: string
+              iksClusterID:
+                description: The ID of the IKS cluster.
+                type: string
+              iksWorkerPoolID:
+                description: The IKS worker pool, by ID or name. It must have one
+                  zone. The default is the cluster's only pool.
+                type: string
               image:
                 description: The boot image, by ID or name. Its architecture limits
                   the profiles.
                 minLength: 1
                 type: string
+              imageSelector:
+                description: Chooses the newest stock image that matches. Nodes drift
+                  when IBM publishes a newer one.
+                properties:
+                  architecture:
+                    description: The CPU architecture. The default is amd64.
+                    enum:
+                    - amd64
+                    - arm64
+                    - s390x
+                    type: string
+                  majorVersion:
+                    description: The major version, such as "24".
+                    pattern: ^[0-9]+$
+                    type: string
+                  minorVersion:
+                    description: The minor version, such as "04". The default is the
+                      newest.
+                    pattern: ^[0-9]+$
+                    type: string
+                  os:
+                    description: The distribution, such as ubuntu, debian, rhel or
+                      rocky.
+                    pattern: ^[a-z]+$
+                    type: string
+                  variant:
+                    description: The variant, such as minimal.
+                    type: string
+                required:
+                - majorVersion
+                - os
+                type: object
               instanceProfile:
                 description: Allows only this profile, such as bx2-4x16.
                 type: string
@@ -86,6 +248,16 @@ spec:
                     - arm64
                     - s390x
                     type: string
+                  families:
+                    description: Allows only these families, such as bx2.
+                    items:
+                      type: string
+                    type: array
+                  maximumCPU:
+                    description: The most vCPUs.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   maximumHourlyPrice:
                     description: The highest price in US dollars an hour, such as
                       "1.00". A profile of unknown price never passes it.
@@ -95,8 +267,18 @@ spec:
                     - message: must be a number of US dollars with no comma or sign,
                         such as 1.00
                       rule: self.matches('^ *[$]?([0-9]+[.]?[0-9]*|[.][0-9]+) *$')
+                  maximumMemory:
+                    description: The most memory, in GiB.
+                    format: int32
+                    minimum: 1
+                    type: integer
                   minimumCPU:
                     description: The fewest vCPUs.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  minimumGPUs:
+                    description: The fewest GPUs.
                     format: int32
                     minimum: 1
                     type: integer
@@ -106,10 +288,237 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              kubelet:
+                description: The kubelet's settings.
+                properties:
+                  clusterDNS:
+                    description: Addresses of cluster DNS, in place of the discovered
+                      ones.
+                    items:
+                      type: string
+                    type: array
+                  clusterDomain:
+                    description: The cluster's DNS domain, in place of the discovered
+                      one.
+                    type: string
+                  cpuCFSQuota:
+                    description: Whether CPU limits are enforced.
+                    type: boolean
+                  evictionHard:
+                    additionalProperties:
+                      type: string
+                    description: Thresholds by signal, such as memory.available, at
+                      which pods are evicted at once.
+                    type: object
+                  evictionMaxPodGracePeriod:
+                    description: The most seconds that a pod gets to end in a soft
+                      eviction.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  evictionSoft:
+                    additionalProperties:
+                      type: string
+                    description: Thresholds at which pods are evicted after a grace
+                      period.
+                    type: object
+                  evictionSoftGracePeriod:
+                    additionalProperties:
+                      description: Duration is text such as "1m30s". It is no metav1.Duration,
+                        since one class that cannot be decoded would hide them all.
+                      maxLength: 10
+                      pattern: ^([0-9]+(ms|s|m|h))+$
+                      type: string
+                    description: The grace period of each signal in evictionSoft.
+                    type: object
+                  imageGCHighThresholdPercent:
+                    description: The disk usage at which unused images are removed.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  imageGCLowThresholdPercent:
+                    description: The disk usage down to which they are removed.
+                    format: int32
+                    maximum: 100
+                    minimum: 0
+                    type: integer
+                  kubeReserved:
+                    additionalProperties:
+                      type: string
+                    description: 'What is kept for Kubernetes'' own daemons: cpu,
+                      memory, ephemeral-storage and pid.'
+                    type: object
+                  maxPods:
+                    description: The most pods on a node. The default is 110.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  podsPerCore:
+                    description: The most pods for each vCPU.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  serverTLSBootstrap:
+                    description: Makes the kubelet ask for its serving certificate,
+                      which the provider approves.
+                    type: boolean
+                  systemReserved:
+                    additionalProperties:
+                      type: string
+                    description: 'What is kept for the operating system: cpu, memory,
+                      ephemeral-storage and pid.'
+                    type: object
+                  version:
+                    description: The version to install if the image has no kubelet,
+                      such as v1.33.4. The default is the cluster's.
+                    type: string
+                type: object
+              loadBalancerIntegration:
+                description: The load balancer pools that nodes join once they are
+                  Ready.
+                properties:
+                  autoDeregister:
+                    description: Whether a node leaves its pools before it is deleted.
+                      The default is true.
+                    type: boolean
+                  enabled:
+                    description: Switches it on.
+                    type: boolean
+                  registrationTimeout:
+                    description: |-
+                      Seconds after which a node that has not joined a pool gets a warning event, and after which
+                      the instance of one that has not left is deleted anyway. The default is 300.
+                    format: int32
+                    maximum: 600
+                    minimum: 30
+                    type: integer
+                  targetGroups:
+                    description: The pools.
+                    items:
+                      description: TargetGroup is a pool, and how nodes join it.
+                      properties:
+                        loadBalancerID:
+                          description: The load balancer, by ID or name.
+                          minLength: 1
+                          type: string
+                        poolName:
+                          description: The pool, by name or ID.
+                          minLength: 1
+                          type: string
+                        port:
+                          description: The port on the node.
+                          format: int64
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        weight:
+                          description: The member's weight, in a weighted pool of
+                            an application load balancer.
+                          format: int64
+                          maximum: 100
+                          minimum: 0
+                          type: integer
+                      required:
+                      - loadBalancerID
+                      - poolName
+                      - port
+                      type: object
+                    maxItems: 10
+                    type: array
+                type: object
+              mirrors:
+                description: Where nodes get the software that their image lacks.
+                properties:
+                  kubernetes:
+                    description: A URL with the layout of https://dl.k8s.io.
+                    type: string
+                  packages:
+                    description: A signed apt or RPM repository that has the container
+                      runtime.
+                    type: string
+                  registries:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: For a registry, such as docker.io, the URLs that
+                      are tried before it.
+                    type: object
+                type: object
+              placementStrategy:
+                description: How the zone and subnet of each node are chosen.
+                properties:
+                  subnetSelection:
+                    description: Narrows the subnets.
+                    properties:
+                      minimumAvailableIPs:
+                        description: A subnet with fewer free addresses gets no new
+                          node.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      requiredTags:
+                        additionalProperties:
+                          type: string
+                        description: Tags that a subnet must have, as key:value.
+                        type: object
+                    type: object
+                  zoneBalance:
+                    description: |-
+                      Balanced, the default, takes the zone where the NodePool has the fewest nodes. AvailabilityFirst takes the one
+                      with the fewest recent failures, then the most free addresses. CostOptimized takes the one with the cheapest offering.
+                    enum:
+                    - Balanced
+                    - AvailabilityFirst
+                    - CostOptimized
+                    type: string
+                type: object
+              placementTarget:
+                description: A dedicated host, a group of them, or a placement group,
+                  by ID or name.
+                type: string
+              proxy:
+                description: The proxy through which nodes reach the internet.
+                properties:
+                  credentialsSecret:
+                    description: A Secret in the provider's namespace with the keys
+                      username and password.
+                    type: string
+                  httpProxy:
+                    description: The proxy's URL, such as http://proxy.example.com:3128,
+                      without credentials.
+                    maxLength: 300
+                    type: string
+                    x-kubernetes-validations:
+                    - message: put credentials in the Secret that credentialsSecret
+                        names
+                      rule: '!self.contains(''@'')'
+                  httpsProxy:
+                    description: The proxy for https URLs, if it is another.
+                    maxLength: 300
+                    type: string
+                    x-kubernetes-validations:
+                    - message: put credentials in the Secret that credentialsSecret
+                        names
+                      rule: '!self.contains(''@'')'
+                  noProxy:
+                    description: Hosts, domains and ranges that are reached directly.
+                      What the cluster needs is added.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - httpProxy
+                type: object
               region:
                 description: The IBM Cloud region, such as eu-de.
                 maxLength: 32
                 pattern: ^[a-z]{2}-[a-z]+$
+                type: string
+              resourceGroup:
+                description: The resource group, by ID or name. The default is the
+                  account's.
                 type: string
               securityGroups:
                 description: Security groups, by ID or name. The default is the VPC's
@@ -118,12 +527,27 @@ spec:
                   type: string
                 maxItems: 5
                 type: array
+              sshKeys:
+                description: SSH keys, by ID or name.
+                items:
+                  type: string
+                type: array
               subnet:
                 description: Keeps nodes in one subnet, by ID or name. The default
-                  is every subnet of the VPC.
+                  is every subnet of the VPC from which a node could join.
                 type: string
+              tags:
+                additionalProperties:
+                  type: string
+                description: Attached to each new instance as key:value, which IBM
+                  folds to lower case.
+                type: object
               userData:
-                description: A script or cloud-config that runs before the node joins.
+                description: A script, cloud-config or MIME archive that runs before
+                  the node joins.
+                type: string
+              userDataAppend:
+                description: A script that runs once the kubelet has started.
                 type: string
               vpc:
                 description: The VPC, by ID or name.
@@ -135,7 +559,6 @@ spec:
                 maxLength: 40
                 type: string
             required:
-            - image
             - region
             - vpc
             type: object
@@ -144,6 +567,18 @@ spec:
               rule: '!has(self.instanceProfile) || !has(self.instanceRequirements)'
             - message: zone must be in the region, as eu-de-1 is in eu-de
               rule: '!has(self.zone) || self.zone.startsWith(self.region + ''-'')'
+            - message: set image or imageSelector, not both
+              rule: '!has(self.image) || !has(self.imageSelector)'
+            - message: spec.image or spec.imageSelector is required, except for IKS
+              rule: has(self.image) || has(self.imageSelector) || has(self.iksClusterID)
+                && !(has(self.bootstrapMode) && self.bootstrapMode in ['cloud-init',
+                'user-data'])
+            - message: this bootstrapMode needs iksClusterID
+              rule: has(self.iksClusterID) || !has(self.bootstrapMode) || !(self.bootstrapMode
+                in ['iks', 'iks-api'])
+            - message: bootstrapMode user-data needs userData
+              rule: has(self.userData) || !has(self.bootstrapMode) || self.bootstrapMode
+                != 'user-data'
           status:
             description: IBMNodeClassStatus is what the spec's names resolved to.
             properties:

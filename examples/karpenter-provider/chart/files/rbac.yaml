@@ -56,7 +56,8 @@ rules:
   # Discovery
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [kubeadm-config, kubelet-config, kube-root-ca.crt, cluster-info]
+    resourceNames: [kubeadm-config, kubelet-config, kube-root-ca.crt, cluster-info, kube-proxy, coredns, rke2-coredns-rke2-coredns,
+      calico-config, canal-config, rke2-canal-config, cilium-config, antrea-config, kube-flannel-cfg]
     verbs: [get]
   - apiGroups: [""]
     resources: [services]
@@ -64,6 +65,12 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]
+  - apiGroups: [networking.k8s.io]
+    resources: [servicecidrs]
+    verbs: [list]
+  - apiGroups: [crd.projectcalico.org]
+    resources: [ippools, felixconfigurations]
+    verbs: [get, list]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [cloud-controller-manager]
@@ -77,8 +84,12 @@ rules:
     verbs: [update]
   - apiGroups: [certificates.k8s.io]
     resources: [signers]
-    resourceNames: [kubernetes.io/kube-apiserver-client-kubelet]
+    resourceNames: [kubernetes.io/kube-apiserver-client-kubelet, kubernetes.io/kubelet-serving]
     verbs: [approve]
+  # Preflight asks what a join token may do
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -96,7 +107,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [secrets]
-    resourceNames: [karpenter-ibm-credentials]
+    resourceNames: [karpenter-ibm-credentials, karpenter-proxy-credentials]
     verbs: [get]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -134,6 +145,40 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: joinery-join-tokens}
 subjects:
   - {kind: ServiceAccount, name: karpenter, namespace: karpenter}
+---
+# RBAC cannot limit a create by the Secret's type, and other types would let the provider become any service account.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: joinery-join-tokens
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [secrets], operations: [CREATE, DELETE]}
+  matchConditions:
+    - name: provider
+      expression: request.userInfo.username == 'system:serviceaccount:karpenter:karpenter'
+  variables:
+    - name: secret
+      expression: "object != null ? object : oldObject"
+  validations:
+    # Data is base64 here, which this CEL cannot decode. The groups must start with
+    # "system:bootstrappers:joinery,system:bootstrappers:joinery:node:" and have no further comma,
+    # whose three possible spellings in a group of four characters are in the pattern.
+    - expression: >-
+        variables.secret.type == 'bootstrap.kubernetes.io/token' &&
+        'auth-extra-groups' in variables.secret.data &&
+        variables.secret.data['auth-extra-groups'].startsWith('c3lzdGVtOmJvb3RzdHJhcHBlcnM6am9pbmVyeSxzeXN0ZW06Ym9vdHN0cmFwcGVyczpqb2luZXJ5Om5vZGU6') &&
+        !variables.secret.data['auth-extra-groups'].substring(84).matches('^(....)*(L[A-P]..|.[CSiy][w-z].|..[AEIMQUYcgkosw048]s)')
+      message: the provider may create and delete only Joinery's join tokens
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: joinery-join-tokens
+spec:
+  policyName: joinery-join-tokens
+  validationActions: [Deny]
 ---
 # A join token may ask for a certificate. Only the provider approves it.
 apiVersion: rbac.authorization.k8s.io/v1

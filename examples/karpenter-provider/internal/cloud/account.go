@@ -56,7 +56,7 @@ func (a *Account) Client(ctx context.Context, region string) (*ibmcloud.Client, 
 		if err != nil {
 			return nil, err
 		}
-		if current != a.keys {
+		if current != a.keys || a.clients == nil {
 			a.keys, a.clients = current, map[string]*ibmcloud.Client{}
 		}
 		a.keysAt = a.clock.Now()
@@ -84,6 +84,9 @@ func (a *Account) readKeys(ctx context.Context) (keys, error) {
 			return found, nil
 		}
 	}
+	if a.base.TrustedProfile.ID != "" {
+		return keys{}, nil
+	}
 	cause := "has neither ibmApiKey nor vpcApiKey"
 	if err != nil {
 		cause = "cannot be read (" + string(apierrors.ReasonForError(err)) + ")"
@@ -91,12 +94,21 @@ func (a *Account) readKeys(ctx context.Context) (keys, error) {
 	return keys{}, fmt.Errorf("%w: the Secret %s/%s %s, and IBMCLOUD_API_KEY is not set", ErrNoCredentials, a.namespace, SecretName, cause)
 }
 
+// Stop ends the catalogues' background refreshes.
+func (a *Account) Stop() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, region := range a.regions {
+		region.Catalog.Stop()
+	}
+}
+
 // Region returns what is remembered about a region.
 func (a *Account) Region(name string) *Region {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.regions[name] == nil {
-		a.regions[name] = newRegion(a.clock)
+		a.regions[name] = newRegion(name, a.clock)
 	}
 	return a.regions[name]
 }

@@ -1,4 +1,5 @@
-// Package join approves the certificate of each node that the provider launched, and deletes its token once it has joined.
+// Package join sees each launched node through to Ready: it approves the node's certificates,
+// deletes its token, holds workloads back until the CNI works, and says how far a node that never joins got.
 package join
 
 import (
@@ -21,17 +22,19 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/bootstrap"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
 const indexNodeName = "joiningNode"
 
-// Approver decides the certificate requests that were made with this provider's tokens.
+// Approver decides the certificate requests of this provider's nodes.
 type Approver struct {
-	Client client.Client
-	Tokens bootstrap.TokenSecrets
-	Owner  ibmcloud.Owner
+	Client  client.Client
+	Tokens  bootstrap.TokenSecrets
+	Owner   ibmcloud.Owner
+	Account *cloud.Account
 }
 
 // Register adds the controller to the manager. A request is looked at again when its Node appears.
@@ -66,6 +69,9 @@ func (a *Approver) requestsOf(ctx context.Context, node client.Object) (requests
 
 // Reconcile handles one request.
 func (a *Approver) Reconcile(ctx context.Context, csr *certificatesv1.CertificateSigningRequest) (reconcile.Result, error) {
+	if nodeName, ok := bootstrap.ServingRequester(csr); ok {
+		return a.reviewServing(ctx, csr, nodeName)
+	}
 	joiner, objection := bootstrap.ReviewCSR(csr)
 	if errors.Is(objection, bootstrap.ErrNotOurToken) || !a.Owner.Named(joiner.NodeName) {
 		return reconcile.Result{}, nil // Another controller may use package bootstrap too.
@@ -84,19 +90,29 @@ func (a *Approver) Reconcile(ctx context.Context, csr *certificatesv1.Certificat
 		return reconcile.Result{}, nil
 	}
 
-	var claims karpv1.NodeClaimList
-	if err := a.Client.List(ctx, &claims, client.MatchingFields{provider.IndexInstanceName: joiner.NodeName}); err != nil {
+	claim, err := a.claimOf(ctx, joiner.NodeName)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if objection == nil && !slices.ContainsFunc(claims.Items, func(c karpv1.NodeClaim) bool { return c.DeletionTimestamp == nil }) {
+	if objection == nil && claim == nil {
 		objection = fmt.Errorf("no NodeClaim is waiting for node %s", joiner.NodeName)
 	}
-	return reconcile.Result{}, a.decide(ctx, csr, objection)
+	return reconcile.Result{}, a.decide(ctx, csr, "JoinToken", objection)
 }
 
-func (a *Approver) decide(ctx context.Context, csr *certificatesv1.CertificateSigningRequest, objection error) error {
+// claimOf returns the live claim whose node has the name, or nil.
+func (a *Approver) claimOf(ctx context.Context, nodeName string) (claim *karpv1.NodeClaim, err error) {
+	var claims karpv1.NodeClaimList
+	err = a.Client.List(ctx, &claims, client.MatchingFields{provider.IndexInstanceName: nodeName})
+	if i := slices.IndexFunc(claims.Items, func(c karpv1.NodeClaim) bool { return c.DeletionTimestamp == nil }); i >= 0 {
+		claim = &claims.Items[i]
+	}
+	return claim, err
+}
+
+func (a *Approver) decide(ctx context.Context, csr *certificatesv1.CertificateSigningRequest, reason string, objection error) error {
 	decision := certificatesv1.CertificateSigningRequestCondition{
-		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: "JoinToken", Message: "the token was issued for this node",
+		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: reason, Message: "the request is this node's own",
 	}
 	if objection != nil {
 		decision.Type, decision.Message = certificatesv1.CertificateDenied, objection.Error()

@@ -5,11 +5,9 @@ package nodeclass
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/awslabs/operatorpkg/status"
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
@@ -18,13 +16,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/placement"
 )
@@ -32,6 +33,7 @@ import (
 const (
 	refreshReady    = time.Minute
 	refreshNotReady = 15 * time.Second
+	refreshDeleting = 3 * time.Second
 )
 
 // Controller reconciles IBMNodeClasses.
@@ -42,35 +44,11 @@ type Controller struct {
 	Placer  *placement.Placer
 	Store   *Store
 	Owner   ibmcloud.Owner
-	Clock   clock.Clock
-}
-
-// resolution is one pass over one class. Each step fills its part of Resolved and of the status.
-type resolution struct {
-	*Controller
-	Resolved
-	class *v1alpha1.IBMNodeClass
-	ibm   *ibmcloud.Client
-	vpcs  []ibmcloud.VPC
-}
-
-// step settles one condition. Its report is about the user's input; its error means that it could not find out.
-type step struct {
-	condition string
-	needs     []string
-	run       func(*resolution, context.Context) (joinery.Report, error)
-}
-
-func steps() []step {
-	return []step{
-		{v1alpha1.ConditionCredentialsReady, nil, (*resolution).connect},
-		{v1alpha1.ConditionVPCReady, []string{v1alpha1.ConditionCredentialsReady}, (*resolution).resolveVPC},
-		{v1alpha1.ConditionImageReady, []string{v1alpha1.ConditionCredentialsReady}, (*resolution).resolveImage},
-		{v1alpha1.ConditionSubnetsReady, []string{v1alpha1.ConditionVPCReady}, (*resolution).resolveSubnets},
-		{v1alpha1.ConditionSecurityGroupsReady, []string{v1alpha1.ConditionVPCReady}, (*resolution).resolveSecurityGroups},
-		{v1alpha1.ConditionInstanceTypesReady, []string{v1alpha1.ConditionCredentialsReady}, (*resolution).selectTypes},
-		{v1alpha1.ConditionBootstrapReady, nil, (*resolution).prepareBootstrap},
-	}
+	// Namespace holds the Secrets that classes name.
+	Namespace string
+	// VMMemoryFraction is the guess at what a guest keeps, until a real node has reported.
+	VMMemoryFraction float64
+	Clock            clock.Clock
 }
 
 // Register adds the controller to the manager.
@@ -84,18 +62,33 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 		Complete(c)
 }
 
+// Check returns what the class's conditions would say, and changes nothing.
+func (c *Controller) Check(ctx context.Context, class *v1alpha1.IBMNodeClass) (joinery.Report, error) {
+	r := c.newResolution(class.DeepCopy())
+	_, err := r.resolve(ctx)
+	return r.findings, err
+}
+
 // Reconcile resolves one class.
 func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	class := &v1alpha1.IBMNodeClass{}
 	if err := c.Client.Get(ctx, request.NamespacedName, class); apierrors.IsNotFound(err) {
 		c.Store.forget(request.Name)
+		countFindings(request.Name, nil)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	stored := class.DeepCopy()
-	r := &resolution{Controller: c, class: class, Resolved: Resolved{UID: class.UID, Generation: class.Generation, Spec: class.Spec}}
+	if released, err := c.keepWhileInUse(ctx, class); released || err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if class.DeletionTimestamp != nil && c.Store.Get(class.Name) != nil {
+		return reconcile.Result{RequeueAfter: refreshDeleting}, nil
+	}
+
+	stored, r := class.DeepCopy(), c.newResolution(class)
 	complete, err := r.resolve(ctx)
+	countFindings(class.Name, r.findings)
 	refresh := refreshNotReady
 	if complete {
 		c.Store.put(class.Name, new(r.Resolved))
@@ -110,61 +103,29 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	return reconcile.Result{RequeueAfter: refresh}, nil
 }
 
-func (r *resolution) resolve(ctx context.Context) (complete bool, err error) {
-	conditions := r.class.StatusConditions(status.WithClock(r.Clock))
-	// What was found out about this very spec stands through a bad moment at IBM or the API server.
-	unsure := func(condition, reason, message string) {
-		if known := conditions.Get(condition); known.IsUnknown() || known.ObservedGeneration != r.class.Generation {
-			conditions.SetUnknownWithReason(condition, reason, message)
+// keepWhileInUse holds the class with a finalizer, and reports whether it has just let it go.
+func (c *Controller) keepWhileInUse(ctx context.Context, class *v1alpha1.IBMNodeClass) (released bool, _ error) {
+	stored := class.DeepCopy()
+	if class.DeletionTimestamp == nil {
+		controllerutil.AddFinalizer(class, v1alpha1.Finalizer)
+	} else {
+		var claims karpv1.NodeClaimList
+		if err := c.Client.List(ctx, &claims, client.UnsafeDisableDeepCopy,
+			client.MatchingFields{"spec.nodeClassRef.name": class.Name, "spec.nodeClassRef.group": v1alpha1.Group}); err != nil || len(claims.Items) > 0 {
+			return false, err
 		}
+		controllerutil.RemoveFinalizer(class, v1alpha1.Finalizer)
+		released = true
 	}
-	passed, refused := map[string]bool{}, map[string]bool{}
-	for _, s := range steps() {
-		if i := slices.IndexFunc(s.needs, func(need string) bool { return !passed[need] }); i >= 0 {
-			if refused[s.condition] = refused[s.needs[i]]; refused[s.condition] {
-				conditions.SetUnknownWithReason(s.condition, "Waiting", "needs "+s.needs[i])
-			} else {
-				unsure(s.condition, "Waiting", "needs "+s.needs[i])
-			}
-			continue
-		}
-		report, stepErr := s.run(r, ctx)
-		if errors.Is(stepErr, ibmcloud.ErrForbidden) {
-			report.AddError("nodeclass.forbidden", "", stepErr.Error(), "give the API key's identity access to VPC Infrastructure Services")
-			stepErr = nil
-		}
-		switch {
-		case stepErr != nil:
-			unsure(s.condition, "CouldNotCheck", stepErr.Error())
-			err = errors.Join(err, stepErr)
-		case report.HasErrors():
-			problems := joinery.FindingsOf(report.Err())
-			conditions.SetFalse(s.condition, reasonOf(problems[0]), describe(problems))
-			refused[s.condition] = true
-		default:
-			conditions.SetTrueWithReason(s.condition, s.condition, describe(report))
-			passed[s.condition] = true
-		}
+	if len(stored.Finalizers) == len(class.Finalizers) {
+		return released, nil
 	}
-	return len(passed) == len(steps()), err
+	return released, c.Client.Patch(ctx, class, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
-// reasonOf spells a finding's code as a condition's reason: "nodeclass.not-found" becomes "NotFound".
-func reasonOf(finding joinery.Finding) string {
-	_, code, _ := strings.Cut(finding.Code, ".")
-	var reason strings.Builder
-	for word := range strings.SplitSeq(code, "-") {
-		reason.WriteString(strings.ToUpper(word[:1]) + word[1:])
+func countFindings(class string, report joinery.Report) {
+	metrics.Findings.DeletePartialMatch(prometheus.Labels{"nodeclass": class})
+	for _, finding := range report {
+		metrics.Findings.WithLabelValues(class, finding.Code, string(finding.Severity)).Inc()
 	}
-	return reason.String()
-}
-
-func describe(report joinery.Report) string {
-	const longestMessage = 30_000 // The API's limit is 32,768.
-	lines := make([]string, len(report))
-	for i, finding := range report {
-		lines[i] = finding.Error() + " [" + finding.Code + "]"
-	}
-	message := strings.Join(lines, "\n")
-	return strings.ToValidUTF8(message[:min(len(message), longestMessage)], "")
 }

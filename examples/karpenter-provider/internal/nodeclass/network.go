@@ -1,84 +1,81 @@
 package nodeclass
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"net/netip"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/ibmcloud"
-	"github.com/joinery/joinery/internal/suggest"
+	"github.com/joinery/joinery/network"
 )
 
-// resolveVPC leaves the last VPC in the status when the lookup fails, since instances there are still ours to find.
-func (r *resolution) resolveVPC(context.Context) (report joinery.Report, _ error) {
-	identify := func(v ibmcloud.VPC) v1alpha1.Resource { return v1alpha1.Resource{ID: v.ID, Name: v.Name} }
-	if vpc, ok := lookUp(&report, "spec.vpc", "VPC", r.Spec.VPC, r.vpcs, identify); ok {
-		r.VPC, r.class.Status.VPC = vpc, new(identify(vpc))
-	}
-	return report, nil
-}
-
-func (r *resolution) resolveSubnets(ctx context.Context) (report joinery.Report, _ error) {
-	readAt := r.Clock.Now()
-	subnets, err := r.ibm.Subnets(ctx, r.VPC.ID)
+// checkNetwork asks of each subnet whether a node could join from it. One from which it
+// certainly could not gets no new node, and the class is refused only if none is left.
+func (r *resolution) checkNetwork(ctx context.Context) (joinery.Report, error) {
+	snapshot, err := r.ibm.Network(ctx, r.VPC.ID)
 	if err != nil {
 		return nil, err
 	}
-	r.Placer.SetSubnets(subnets, readAt)
-	r.class.Status.Subnets = nil
-
-	identify := func(s joinery.Subnet) v1alpha1.Resource { return v1alpha1.Resource{ID: s.ID, Name: s.Name} }
-	if r.Spec.Subnet != "" {
-		subnet, ok := lookUp(&report, "spec.subnet", "subnet", r.Spec.Subnet, subnets, identify)
-		if !ok {
-			return report, nil
-		}
-		subnets = []joinery.Subnet{subnet}
+	cluster := r.Bootstrap.Cluster
+	apiServer := apiServerAddress(cluster)
+	report := network.CheckAddresses(r.allSubnets, cluster, apiServer.Addr())
+	if network.Unencapsulated(cluster.CNI) && !r.Spec.AllowIPSpoofing {
+		report.AddError("nodeclass.ip-spoofing", "spec.allowIPSpoofing", cluster.CNI.Name+" sends pods' own addresses over the VPC, which drops them unless the interface allows IP spoofing",
+			"set it, and add routes to the pod ranges with `joinery network plan`; or give the CNI a VXLAN tunnel")
 	}
-	slices.SortFunc(subnets, func(a, b joinery.Subnet) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name)) })
 
-	var otherZones []string
-	for _, subnet := range subnets {
-		if r.Spec.Zone != "" && subnet.Zone != r.Spec.Zone {
-			otherZones = append(otherZones, subnet.Zone)
-			continue
+	var usable []string
+	var bySubnet joinery.Report
+	for _, subnet := range r.subnets {
+		node := network.Node{Subnet: subnet.ID, SecurityGroups: r.Instance.SecurityGroups, PeerSubnets: r.Subnets}
+		findings := waive(r.class, append(snapshot.CheckNode(node, cluster, apiServer), r.checkWayOut(snapshot, node, subnet)...))
+		if !findings.HasErrors() {
+			usable = append(usable, subnet.ID)
 		}
-		r.Subnets, r.Zones = append(r.Subnets, subnet.ID), slices.Compact(append(r.Zones, subnet.Zone))
-		r.class.Status.Subnets = append(r.class.Status.Subnets, v1alpha1.Subnet{Resource: identify(subnet), Zone: subnet.Zone})
+		bySubnet = append(bySubnet, findings...)
 	}
+	r.Placement.Subnets = usable
+	for _, finding := range bySubnet {
+		if finding.Severity == joinery.SeverityError && len(usable) > 0 {
+			finding.Severity, finding.Message = joinery.SeverityWarning, finding.Message+" (so the subnet gets no new node)"
+		}
+		if !slices.Contains(report, finding) {
+			report = append(report, finding)
+		}
+	}
+	return waive(r.class, report), nil
+}
+
+// apiServerAddress is the address that nodes will dial. What a name leads to, in their DNS, cannot be known here.
+func apiServerAddress(cluster joinery.Cluster) netip.AddrPort {
+	endpoint, err := url.Parse(cluster.APIServerEndpoints[0])
+	if err != nil {
+		return netip.AddrPort{}
+	}
+	if address, err := netip.ParseAddr(endpoint.Hostname()); err == nil && endpoint.Port() == "" {
+		return netip.AddrPortFrom(address, 443)
+	}
+	address, _ := netip.ParseAddrPort(endpoint.Host) // A name gives none, which the check reports as unknown.
+	return address
+}
+
+// checkWayOut is certain only of a stock image, which has no kubelet, with no proxy and no mirror.
+func (r *resolution) checkWayOut(snapshot network.Network, node network.Node, subnet joinery.Subnet) (report joinery.Report) {
+	if r.Bootstrap.Proxy.Enabled() || r.Bootstrap.Mirrors.Kubernetes != "" {
+		return nil
+	}
+	result := snapshot.CheckInternet(node)
+	add := report.AddWarning
 	switch {
-	case len(r.Subnets) > 0:
-	case r.Spec.Subnet != "":
-		report.AddError("nodeclass.subnet-zone", "spec.subnet", fmt.Sprintf("the subnet is in %s, and spec.zone is %s", otherZones[0], r.Spec.Zone), "leave spec.zone out")
-	case r.Spec.Zone != "":
-		report.AddError("nodeclass.not-found", "spec.zone", "the VPC has no subnet in "+r.Spec.Zone, suggest.Fix(r.Spec.Zone, otherZones))
-	default:
-		report.AddError("nodeclass.not-found", "spec.vpc", "the VPC has no subnet", "create one in each zone")
+	case result.Verdict == network.Allowed:
+		return nil
+	case result.Verdict == network.Denied && strings.HasPrefix(r.Image.Name, "ibm-") && r.Spec.Mode() == v1alpha1.BootstrapCloudInit:
+		add = report.AddError
 	}
-	return report, nil
-}
-
-func (r *resolution) resolveSecurityGroups(ctx context.Context) (report joinery.Report, _ error) {
-	groups, err := r.ibm.SecurityGroups(ctx, r.VPC.ID)
-	if err != nil {
-		return nil, err
-	}
-	wanted := r.Spec.SecurityGroups
-	if len(wanted) == 0 {
-		wanted = []string{r.VPC.DefaultSecurityGroup}
-	}
-	r.class.Status.SecurityGroups = nil
-	identify := func(g ibmcloud.Resource) v1alpha1.Resource { return v1alpha1.Resource(g) }
-	for i, name := range wanted {
-		group, ok := lookUp(&report, fmt.Sprintf("spec.securityGroups[%d]", i), "security group", name, groups, identify)
-		if ok && !slices.Contains(r.SecurityGroups, group.ID) {
-			r.SecurityGroups = append(r.SecurityGroups, group.ID)
-			r.class.Status.SecurityGroups = append(r.class.Status.SecurityGroups, identify(group))
-		}
-	}
-	slices.Sort(r.SecurityGroups)
-	return report, nil
+	step := result.Decider()
+	add("nodeclass.no-egress", "subnet "+subnet.Name, "nodes may have no way to fetch the kubelet and images: "+step.Reason, step.Fix+"; or set spec.proxy or spec.mirrors")
+	return report
 }

@@ -1,15 +1,18 @@
 package nodeclass
 
 import (
+	"cmp"
+	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
+	"github.com/joinery/joinery/placement"
 )
 
 // Resolved is all that a launch needs from one generation of a NodeClass. It is immutable.
@@ -18,22 +21,55 @@ type Resolved struct {
 	Generation int64
 	Spec       v1alpha1.IBMNodeClassSpec
 
-	VPC            ibmcloud.VPC
-	Image          ibmcloud.Image
-	Subnets        []string
-	Zones          []string
-	SecurityGroups []string
+	VPC   ibmcloud.VPC
+	Image ibmcloud.Image
+	// Subnets and Zones are those that the spec allows. Placement leaves out the subnets that get no new node.
+	Subnets, Zones []string
 	// Types are those that the class allows, cheapest first.
 	Types    []instancetype.Type
 	Overhead instancetype.Overhead
+	// NoSpot is set where IBM refuses spot: on dedicated hosts, and in IKS.
+	NoSpot bool
 
-	Cluster          joinery.Cluster
-	ProviderIDPrefix string
+	// Placement, Instance and Bootstrap have the parts that are the same for every node.
+	Placement placement.Request
+	Instance  ibmcloud.InstanceSpec
+	Bootstrap bootstrap.Config
+	Tags      []string
+
+	// CNIDaemonSet is the "namespace/name" that new nodes wait for, or "".
+	CNIDaemonSet string
+	CNITimeout   time.Duration
+	Pools        []PoolTarget
+	// WorkerPool is set for IKS only.
+	WorkerPool *ibmcloud.WorkerPool
 }
 
-// Bootstrap returns the part of a node's configuration that is the same for all nodes of the class.
-func (r *Resolved) Bootstrap() bootstrap.Config {
-	return bootstrap.Config{Cluster: r.Cluster, ProviderIDPrefix: r.ProviderIDPrefix, UserData: r.Spec.UserData}
+// PoolTarget is a load balancer pool, and how nodes join it.
+type PoolTarget struct {
+	ibmcloud.Pool
+	ByInstance bool
+	Port       int64
+	Weight     *int64
+	// Keep leaves members behind when their nodes go.
+	Keep    bool
+	Timeout time.Duration
+}
+
+// ZonesFor returns the class's zones that have both the type and the image.
+func (r *Resolved) ZonesFor(t instancetype.Type) []string {
+	return slices.DeleteFunc(slices.Clone(r.Zones), func(zone string) bool {
+		return !t.OfferedIn(zone) || len(r.Image.Zones) > 0 && !slices.Contains(r.Image.Zones, zone)
+	})
+}
+
+// OverheadFor returns the overhead with the type's own pod limit.
+func (r *Resolved) OverheadFor(t instancetype.Type) instancetype.Overhead {
+	overhead := r.Overhead
+	if perCore := int(r.Bootstrap.Kubelet.PodsPerCore); perCore > 0 {
+		overhead.MaxPods = int32(min(int(cmp.Or(overhead.MaxPods, 110)), perCore*t.CPU)) //nolint:gosec // It is at most MaxPods.
+	}
+	return overhead
 }
 
 // Store holds the last good resolution of each class. The zero value is ready, and it is safe for concurrent use.

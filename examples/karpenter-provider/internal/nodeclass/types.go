@@ -2,31 +2,47 @@ package nodeclass
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/awslabs/operatorpkg/status"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/instancetype"
 )
 
+// iksMemoryFraction stands in for what IKS reserves, up to a quarter of a small worker, since we do not set its kubelet.
+const iksMemoryFraction = 0.25
+
 // selectTypes narrows by the image and the zones only if those resolved, so that a wrong profile is reported beside them.
 func (r *resolution) selectTypes(ctx context.Context) (joinery.Report, error) {
-	catalog, err := r.Account.Region(r.Spec.Region).Catalog(ctx, r.ibm)
-	if err != nil {
-		return nil, err
+	region := r.Account.Region(r.Spec.Region)
+	snapshot := region.Catalog.Get(ctx, r.ibm)
+	if snapshot.ProfilesAt.IsZero() {
+		// The built-in profiles may lack those of running nodes, which Karpenter would then replace.
+		return nil, errors.Join(errors.New("IBM has not listed the region's profiles yet"), snapshot.Err)
 	}
+	r.notePrices(snapshot)
+
 	requirements, field, report := requirementsOf(r.Spec)
-	for _, finding := range catalog.Check(requirements) {
-		finding.Path = field
-		report = append(report, finding)
+	r.Overhead = requirements.Overhead
+	r.Overhead.VMMemoryFraction, r.Overhead.BootVolumeGB = r.VMMemoryFraction, int(r.Instance.BootVolume.SizeGB)
+	if r.WorkerPool != nil {
+		requirements, field = instancetype.Requirements{Names: []string{r.WorkerPool.Profile}}, "spec.iksWorkerPoolID"
+		r.Overhead = instancetype.Overhead{VMMemoryFraction: iksMemoryFraction}
+	} else {
+		r.Overhead.Observed = region.Observed(r.Image.ID, r.Overhead.BootVolumeGB)
 	}
-	if report.HasErrors() {
+	if report = append(report, at(field, snapshot.Catalog.Check(requirements))...); report.HasErrors() {
 		return report, nil
 	}
 
-	r.Types = catalog.Select(requirements)
+	r.Types = snapshot.Catalog.Select(requirements)
 	if architecture := r.Image.Architecture; architecture != "" {
 		r.Types = slices.DeleteFunc(r.Types, func(t instancetype.Type) bool { return t.Architecture != architecture })
 		if len(r.Types) == 0 {
@@ -41,19 +57,29 @@ func (r *resolution) selectTypes(ctx context.Context) (joinery.Report, error) {
 	return report, nil
 }
 
-// ZonesFor returns the class's zones that have both the type and the image.
-func (r *Resolved) ZonesFor(t instancetype.Type) []string {
-	lacks := func(zones []string, zone string) bool { return len(zones) > 0 && !slices.Contains(zones, zone) }
-	return slices.DeleteFunc(slices.Clone(r.Zones), func(zone string) bool { return lacks(t.Zones, zone) || lacks(r.Image.Zones, zone) })
+func (r *resolution) notePrices(snapshot instancetype.Snapshot) {
+	conditions, estimated := r.class.StatusConditions(status.WithClock(r.Clock)), 0.0
+	if estimates, some := snapshot.Catalog.Estimates(); some || snapshot.PricesAt.IsZero() {
+		conditions.SetFalse(v1alpha1.ConditionPricesCurrent, "Estimates", estimates.String())
+		estimated = 1
+	} else {
+		conditions.SetTrueWithReason(v1alpha1.ConditionPricesCurrent, "GlobalCatalog", "read at "+snapshot.PricesAt.UTC().Format(time.RFC3339))
+	}
+	metrics.PricesEstimated.WithLabelValues(r.Spec.Region).Set(estimated)
+	for _, t := range snapshot.Catalog.Types() {
+		if nanos, known := t.HourlyPrice.Nanos(); known {
+			metrics.Prices.WithLabelValues(r.Spec.Region, t.Name).Set(float64(nanos) / 1e9)
+		}
+	}
 }
 
 func requirementsOf(spec v1alpha1.IBMNodeClassSpec) (requirements instancetype.Requirements, field string, report joinery.Report) {
-	if spec.InstanceProfile != "" {
-		return instancetype.Requirements{Names: []string{spec.InstanceProfile}}, "spec.instanceProfile", nil
-	}
 	field = "spec.instanceRequirements"
 	if asked := spec.InstanceRequirements; asked != nil {
-		requirements = instancetype.Requirements{Architecture: asked.Architecture, MinCPU: int(asked.MinimumCPU), MinMemoryGiB: int(asked.MinimumMemory)}
+		requirements = instancetype.Requirements{
+			Architecture: asked.Architecture, Families: asked.Families, MinGPUs: int(asked.MinimumGPUs),
+			MinCPU: int(asked.MinimumCPU), MaxCPU: int(asked.MaximumCPU), MinMemoryGiB: int(asked.MinimumMemory), MaxMemoryGiB: int(asked.MaximumMemory),
+		}
 		if asked.MaximumHourlyPrice != "" {
 			var err error
 			if requirements.MaxHourlyPrice, err = joinery.ParsePrice(asked.MaximumHourlyPrice); err != nil {
@@ -61,5 +87,9 @@ func requirementsOf(spec v1alpha1.IBMNodeClassSpec) (requirements instancetype.R
 			}
 		}
 	}
+	if spec.InstanceProfile != "" {
+		requirements.Names, field = []string{spec.InstanceProfile}, "spec.instanceProfile"
+	}
+	requirements.Overhead, _, _ = readKubelet(spec.Kubelet) // Its findings are the bootstrap's to report.
 	return requirements, field, report
 }

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-	"sigs.k8s.io/karpenter/pkg/cloudprovider/metrics"
+	coremetrics "sigs.k8s.io/karpenter/pkg/cloudprovider/metrics"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider/overlay"
 	"sigs.k8s.io/karpenter/pkg/controllers"
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeoverlay"
@@ -30,8 +30,11 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/balancer"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/join"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/ibmcloud"
@@ -58,8 +61,10 @@ type Options struct {
 	CollectDryRun   bool
 	// CollectLimit is the most orphans that one pass deletes.
 	CollectLimit int
-	Clock        clock.Clock
-	Logger       logr.Logger
+	// VMMemoryFraction is the guess at what a guest keeps, until a real node has reported.
+	VMMemoryFraction float64
+	Clock            clock.Clock
+	Logger           logr.Logger
 }
 
 // Operator is the assembled controller.
@@ -102,6 +107,7 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		o.ClusterID = string(system.UID)
 	}
 
+	o.IBM.Transport = metrics.NewTransport()
 	p := &provider.Provider{
 		Client:   m.GetClient(),
 		Tokens:   kube.CoreV1().Secrets(metav1.NamespaceSystem),
@@ -112,18 +118,28 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		Recorder: events.NewRecorder(m.GetEventRecorderFor("karpenter")), //nolint:staticcheck // Karpenter takes the old interface.
 		Clock:    o.Clock,
 	}
+	p.Workers = &iks.Workers{Client: p.Client, Live: m.GetAPIReader(), Account: p.Account, Clock: p.Clock}
+	watch := cmp.Or(o.WatchInterval, 5*time.Second)
 	watcher := &provider.Watcher{Provider: p}
 	collector := &provider.Collector{Provider: p, Live: m.GetAPIReader(), DryRun: o.CollectDryRun, Limit: o.CollectLimit}
 	ours := []controller.Controller{
 		p,
-		&nodeclass.Controller{Client: p.Client, Kube: kube, Account: p.Account, Placer: p.Placer, Store: p.Classes, Owner: p.Owner, Clock: p.Clock},
-		&join.Approver{Client: p.Client, Tokens: p.Tokens, Owner: p.Owner},
-		loop{"instance.watcher", cmp.Or(o.WatchInterval, 5*time.Second), watcher.Pass},
+		&nodeclass.Controller{
+			Client: p.Client, Kube: kube, Account: p.Account, Placer: p.Placer, Store: p.Classes,
+			Owner: p.Owner, Namespace: o.Namespace, VMMemoryFraction: o.VMMemoryFraction, Clock: p.Clock,
+		},
+		&join.Approver{Client: p.Client, Tokens: p.Tokens, Owner: p.Owner, Account: p.Account},
+		loop{"join.gate", time.Second, (&join.Gate{Client: p.Client, Classes: p.Classes, Recorder: p.Recorder, Clock: p.Clock}).Pass},
+		loop{"join.progress", watch, (&join.Progress{Client: p.Client, Account: p.Account, Owner: p.Owner, Recorder: p.Recorder, Clock: p.Clock}).Pass},
+		loop{"balancer", watch, (&balancer.Controller{Client: p.Client, Account: p.Account, Classes: p.Classes, Recorder: p.Recorder, Clock: p.Clock}).Pass},
+		loop{"iks", watch, p.Workers.Pass},
+		loop{"instance.capacity", watch, (&provider.Calibrator{Provider: p}).Pass},
+		loop{"instance.watcher", watch, watcher.Pass},
 		loop{"instance.collector", cmp.Or(o.CollectInterval, 2*time.Minute), collector.Pass},
 	}
 
 	overlays := nodeoverlay.NewInstanceTypeStore()
-	measured := metrics.Decorate(p)
+	measured := coremetrics.Decorate(p)
 	overlaid := overlay.Decorate(measured, p.Client, overlays)
 	core := controllers.NewControllers(ctx, m, p.Clock, p.Client, p.Recorder, overlaid, measured, state.NewCluster(p.Clock, p.Client, overlaid), overlays)
 	for _, c := range append(ours, core...) {
@@ -134,8 +150,24 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 	return &Operator{Provider: p, manager: m}, nil
 }
 
+// CheckCredentials logs whether IBM accepts the credentials, so that a wrong key shows before any class exists.
+func (o *Operator) CheckCredentials(ctx context.Context, region string) {
+	ibm, err := o.Provider.Account.Client(ctx, region)
+	if err == nil {
+		_, err = ibm.VPCs(ctx)
+	}
+	if err != nil {
+		log.FromContext(ctx).Error(err, "the credentials do not work", "region", region)
+		return
+	}
+	log.FromContext(ctx).Info("the credentials work", "region", region)
+}
+
 // Run runs until the context ends.
-func (o *Operator) Run(ctx context.Context) error { return o.manager.Start(ctx) }
+func (o *Operator) Run(ctx context.Context) error {
+	defer o.Provider.Account.Stop()
+	return o.manager.Start(ctx)
+}
 
 // loop repeats a pass on the leader, with a pause in between.
 type loop struct {

@@ -2,12 +2,14 @@ package provider
 
 import (
 	"errors"
-	"fmt"
+	"maps"
+	"slices"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/instancetype"
 	"github.com/joinery/joinery/placement"
@@ -24,28 +26,63 @@ func (c choice) offering() instancetype.Offering {
 	return instancetype.Offering{Type: c.Name, Zone: c.slot.Zone, CapacityType: c.capacityType}
 }
 
-// choose reserves a place for the cheapest type that both the claim and the class allow.
-func (p *Provider) choose(claim *karpv1.NodeClaim, class *nodeclass.Resolved) (choice, error) {
+// candidate is a type that the claim could have, bought in one way, with the zones where it can be had now.
+type candidate struct {
+	choice
+	zones []string
+}
+
+// candidates returns what both the claim and the class allow, cheapest first.
+func (p *Provider) candidates(claim *karpv1.NodeClaim, class *nodeclass.Resolved) ([]candidate, error) {
 	wanted := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	refusal := errors.New("no profile of the class meets the claim's requirements and requests")
-	for i, offered := range p.offersOf(claim.Spec.NodeClassRef.Name, class).types {
+	var candidates []candidate
+	for i, offered := range p.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types {
 		if wanted.Intersects(offered.Requirements) != nil || !resources.Fits(claim.Spec.Resources.Requests, offered.Allocatable()) {
 			continue
 		}
-		var zones []string
+		refusal = errors.New("every profile that fits is sold out, over quota or without a free address in the zones that the claim allows")
+		zones := map[string][]string{}
 		for _, offering := range offered.Offerings.Available().Compatible(wanted) {
-			zones = append(zones, offering.Zone())
+			zones[offering.CapacityType()] = append(zones[offering.CapacityType()], offering.Zone())
 		}
-		if len(zones) == 0 {
-			refusal = errors.New("every profile that fits is sold out, over quota or without a free address in the zones that the claim allows")
-			continue
+		for _, capacityType := range []instancetype.CapacityType{instancetype.Spot, instancetype.OnDemand} {
+			if in := zones[string(capacityType)]; len(in) > 0 {
+				candidates = append(candidates, candidate{choice{Type: class.Types[i], capacityType: capacityType}, in})
+			}
 		}
-		node := p.placed(claim, "")
-		slot, err := p.Placer.Reserve(placement.Request{ID: node.ID, Group: node.Group, Zones: zones, Subnets: class.Subnets})
-		if err == nil {
-			return choice{class.Types[i], instancetype.OnDemand, slot}, nil
-		}
-		refusal = fmt.Errorf("placing %s: %w", offered.Name, err)
 	}
-	return choice{}, refusal
+	if len(candidates) == 0 {
+		return nil, refusal
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return a.price().Compare(b.price()) })
+	return candidates, nil
 }
+
+// choose reserves a place. Balanced picks among the zones that have the cheapest candidate. The other
+// strategies pick among all zones that have any, and the cheapest candidate there is taken.
+func (p *Provider) choose(claim *karpv1.NodeClaim, class *nodeclass.Resolved) (choice, error) {
+	candidates, err := p.candidates(claim, class)
+	node, request := p.placed(claim, ""), class.Placement
+	request.ID, request.Group, request.Prices = node.ID, node.Group, map[string]joinery.Price{}
+	cheapestIn := map[string]choice{}
+	for _, c := range slices.Backward(candidates) {
+		for _, zone := range c.zones {
+			cheapestIn[zone], request.Prices[zone] = c.choice, c.price()
+		}
+	}
+	for _, c := range candidates {
+		if request.Zones = c.zones; request.Strategy != placement.Balanced {
+			request.Zones = slices.Collect(maps.Keys(cheapestIn))
+		}
+		var slot *placement.Slot
+		if slot, err = p.Placer.Reserve(request); err == nil {
+			chosen := cheapestIn[slot.Zone]
+			chosen.slot = slot
+			return chosen, nil
+		}
+	}
+	return choice{}, err
+}
+
+func (c choice) price() joinery.Price { return priceOf(c.Type, c.capacityType) }

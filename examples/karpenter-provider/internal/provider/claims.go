@@ -9,8 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/placement"
 )
 
@@ -20,7 +19,7 @@ const IndexInstanceName = "instanceName"
 // Register indexes claims, and keeps the Placer's count in step with them.
 func (p *Provider) Register(ctx context.Context, m manager.Manager) error {
 	if err := m.GetFieldIndexer().IndexField(ctx, &karpv1.NodeClaim{}, IndexInstanceName, func(object client.Object) []string {
-		if claim, ok := object.(*karpv1.NodeClaim); ok && isOurs(claim) {
+		if claim, ok := object.(*karpv1.NodeClaim); ok && cloud.IsOurs(claim) {
 			return []string{p.instanceName(claim)}
 		}
 		return nil
@@ -49,7 +48,7 @@ func (p *Provider) count(object any, gone bool) {
 	}
 	claim, ok := object.(*karpv1.NodeClaim)
 	switch {
-	case !ok || !isOurs(claim):
+	case !ok || !cloud.IsOurs(claim):
 	case gone || claim.DeletionTimestamp != nil:
 		p.Placer.Remove(p.instanceName(claim))
 		p.forgetToken(p.instanceName(claim))
@@ -63,31 +62,5 @@ func (p *Provider) placed(claim *karpv1.NodeClaim, zone string) placement.Node {
 }
 
 func (p *Provider) instanceName(claim *karpv1.NodeClaim) string {
-	return p.Owner.InstanceName(claim.Labels[karpv1.NodePoolLabelKey], string(claim.UID))
-}
-
-func isOurs(claim *karpv1.NodeClaim) bool {
-	ref := claim.Spec.NodeClassRef
-	return ref != nil && ref.Group == v1alpha1.Group && ref.Kind == v1alpha1.Kind
-}
-
-// claims returns our claims, from the cache and not to be changed.
-func (p *Provider) claims(ctx context.Context) ([]*karpv1.NodeClaim, error) {
-	var list karpv1.NodeClaimList
-	if err := p.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	var ours []*karpv1.NodeClaim
-	for i := range list.Items {
-		if isOurs(&list.Items[i]) {
-			ours = append(ours, &list.Items[i])
-		}
-	}
-	return ours, nil
-}
-
-// instanceID returns "" for a claim that has not launched, or whose provider ID is not IBM's.
-func instanceID(claim *karpv1.NodeClaim) string {
-	id, _ := ibmcloud.ParseProviderID(claim.Status.ProviderID)
-	return id.InstanceID
+	return cloud.InstanceName(p.Owner, claim)
 }

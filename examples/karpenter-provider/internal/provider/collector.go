@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
@@ -16,6 +17,7 @@ import (
 const orphanAge = 2 * time.Minute
 
 // Collector deletes instances that have this cluster's name, in one of its VPCs, and no claim.
+// It also deletes unattached volumes that were tagged to go with such an instance.
 type Collector struct {
 	*Provider
 	// Live reads from the API server, past the cache.
@@ -34,12 +36,13 @@ func (c *Collector) Pass(ctx context.Context) error {
 	}
 	var orphans []sighting
 	for _, f := range found {
-		if f.claim == nil && f.Status != ibmcloud.StatusDeleting && !f.CreatedAt.IsZero() && c.Clock.Since(f.CreatedAt) >= orphanAge {
+		if f.claim == nil && f.Status != ibmcloud.StatusDeleting && c.isOld(f.CreatedAt) {
 			orphans = append(orphans, f)
 		}
 	}
-	if len(orphans) == 0 {
-		return nil
+	volumes, err := c.strayVolumes(ctx)
+	if err != nil || len(orphans)+len(volumes) == 0 {
+		return err
 	}
 	// The claims are read again after the cloud, and past the cache, so that none can be newer than this view.
 	var claims karpv1.NodeClaimList
@@ -48,7 +51,7 @@ func (c *Collector) Pass(ctx context.Context) error {
 	}
 	held := map[string]bool{}
 	for _, claim := range claims.Items {
-		held[instanceID(&claim)], held[c.instanceName(&claim)] = true, true
+		held[cloud.InstanceID(&claim)], held[c.instanceName(&claim)] = true, true
 	}
 	collected := 0
 	for _, orphan := range orphans {
@@ -60,7 +63,48 @@ func (c *Collector) Pass(ctx context.Context) error {
 			collected++
 		}
 	}
+	for _, volume := range volumes {
+		if !held[volume.instance] && collected < c.Limit {
+			collected++
+			log.FromContext(ctx).Info("deleting a volume whose node is gone", "id", volume.id, "instance", volume.instance, "dry-run", c.DryRun)
+			if !c.DryRun {
+				err = errors.Join(err, volume.ibm.DeleteVolume(ctx, volume.id))
+			}
+		}
+	}
 	return err
+}
+
+type strayVolume struct {
+	ibm          *ibmcloud.Client
+	id, instance string
+}
+
+func (c *Collector) strayVolumes(ctx context.Context) (strays []strayVolume, _ error) {
+	scopes, err := c.scopes(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	for region := range regionsOf(scopes) {
+		ibm, err := c.Account.Client(ctx, region)
+		if err != nil {
+			return nil, err
+		}
+		volumes, err := ibm.UnattachedVolumes(ctx, c.Owner.Tag())
+		if err != nil {
+			return nil, err
+		}
+		for _, volume := range volumes {
+			if instance := c.Owner.InstanceOf(volume.Tags); instance != "" && c.isOld(volume.CreatedAt) {
+				strays = append(strays, strayVolume{ibm, volume.ID, instance})
+			}
+		}
+	}
+	return strays, nil
+}
+
+func (c *Collector) isOld(createdAt time.Time) bool {
+	return !createdAt.IsZero() && c.Clock.Since(createdAt) >= orphanAge
 }
 
 func (c *Collector) collect(ctx context.Context, orphan sighting) (ours bool, err error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,9 +13,12 @@ import (
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
+	"github.com/joinery/joinery/placement"
 )
 
 // Create launches the claim's instance and returns as soon as IBM accepts it.
@@ -26,6 +28,21 @@ func (p *Provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 	if err != nil {
 		return nil, err
 	}
+	launch, result := p.launchInstance, "accepted"
+	if class.WorkerPool != nil {
+		launch = p.launchWorker
+	}
+	launched, err := launch(ctx, claim, class)
+	if cloudprovider.IsInsufficientCapacityError(err) {
+		result = "insufficient_capacity"
+	} else if err != nil {
+		result = "error"
+	}
+	metrics.Launches.WithLabelValues(claim.Spec.NodeClassRef.Name, result).Inc()
+	return launched, err
+}
+
+func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
 	ibm, err := p.Account.Client(ctx, class.Spec.Region)
 	if err != nil {
 		return nil, err
@@ -49,15 +66,43 @@ func (p *Provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 	if err != nil {
 		return nil, err
 	}
-	instance, err := ibm.CreateInstance(ctx, ibmcloud.InstanceSpec{
-		Name: name, Profile: choice.Name, Zone: choice.slot.Zone, Subnet: choice.slot.Subnet.ID,
-		VPC: class.VPC.ID, Image: class.Image.ID, SecurityGroups: class.SecurityGroups, UserData: userData,
-	})
+	instance, err := ibm.CreateInstance(ctx, p.instanceSpec(name, class, choice, userData))
 	if err != nil {
 		return nil, p.launchError(err, class, choice)
 	}
 	choice.slot.Commit()
 	return p.launched(claim, class, instance)
+}
+
+func (p *Provider) instanceSpec(name string, class *nodeclass.Resolved, chosen choice, userData string) ibmcloud.InstanceSpec {
+	spec := class.Instance
+	spec.Name, spec.Profile, spec.Spot, spec.UserData = name, chosen.Name, chosen.capacityType == instancetype.Spot, userData
+	spec.Zone, spec.Subnet = chosen.slot.Zone, chosen.slot.Subnet.ID
+	// A volume that is meant to outlive its node is not marked as ours, so it is never collected.
+	mark := func(volume *ibmcloud.VolumeSpec) {
+		if !volume.Keep {
+			volume.Tags = slices.Concat(volume.Tags, p.Owner.VolumeTags(name))
+		}
+	}
+	mark(&spec.BootVolume)
+	spec.DataVolumes = slices.Clone(spec.DataVolumes)
+	for i := range spec.DataVolumes {
+		mark(&spec.DataVolumes[i])
+	}
+	return spec
+}
+
+// launchWorker grows the class's IKS pool, which has one profile and one zone.
+func (p *Provider) launchWorker(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
+	if _, err := p.candidates(claim, class); err != nil && !iks.Owns(claim) {
+		return nil, cloudprovider.NewInsufficientCapacityError(err)
+	}
+	pool := class.WorkerPool
+	id, err := p.Workers.Add(ctx, claim, class.Spec.Region, *pool)
+	if err != nil {
+		return nil, p.launchError(err, class, choice{class.Types[0], instancetype.OnDemand, &placement.Slot{Zone: pool.Zones[0]}})
+	}
+	return p.launched(claim, class, ibmcloud.Instance{ID: id, Profile: pool.Profile, Zone: pool.Zones[0]})
 }
 
 // readyClass ends the claim only for a class that is missing or known to be wrong. Anything else is worth a retry.
@@ -107,24 +152,24 @@ func (p *Provider) launchError(err error, class *nodeclass.Resolved, failed choi
 // launched describes the instance as it is, which after a repeated Create may not be what was just chosen.
 func (p *Provider) launched(claim *karpv1.NodeClaim, class *nodeclass.Resolved, instance ibmcloud.Instance) (*karpv1.NodeClaim, error) {
 	i := slices.IndexFunc(class.Types, func(t instancetype.Type) bool { return t.Name == instance.Profile })
-	if i < 0 || instance.VPC != class.VPC.ID {
+	if i < 0 || class.WorkerPool == nil && instance.VPC != class.VPC.ID {
 		// The collector removes it once the claim is gone.
 		return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("instance %s was launched before its class changed", instance.ID))
 	}
 	p.Placer.Add(p.placed(claim, instance.Zone))
 	p.forgetToken(instance.Name)
 
-	t, offered := class.Types[i], p.offersOf(claim.Spec.NodeClassRef.Name, class).types[i]
-	out := describe(instance, class.Spec.Region, class.ProviderIDPrefix+instance.ID)
+	t, offered := class.Types[i], p.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types[i]
+	out := describe(instance, class.Spec.Region, class.Bootstrap.ProviderIDPrefix+instance.ID)
 	maps.Copy(out.Labels, typeLabels(class.Spec.Region, t))
-	out.Annotations = map[string]string{
-		v1alpha1.AnnotationVPC:            instance.VPC,
-		v1alpha1.AnnotationSubnet:         instance.Subnet,
-		v1alpha1.AnnotationSecurityGroups: strings.Join(class.SecurityGroups, ","),
-		v1alpha1.AnnotationHourlyPrice:    t.HourlyPrice.String(),
-		v1alpha1.AnnotationHash:           specHash(class.Spec),
-		v1alpha1.AnnotationHashVersion:    hashVersion,
-	}
+	out.Annotations = fingerprint(class)
+	maps.Copy(out.Annotations, map[string]string{
+		v1alpha1.AnnotationVPC:          instance.VPC,
+		v1alpha1.AnnotationSubnet:       instance.Subnet,
+		v1alpha1.AnnotationHourlyPrice:  priceOf(t, offeringOf(instance).CapacityType).String(),
+		v1alpha1.AnnotationCNIDaemonSet: class.CNIDaemonSet,
+	})
+	maps.DeleteFunc(out.Annotations, func(_, value string) bool { return value == "" })
 	out.Status.Capacity, out.Status.Allocatable = offered.Capacity.DeepCopy(), offered.Allocatable().DeepCopy()
 	return out, nil
 }

@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 )
 
 // hashVersion changes whenever specHash would change for a spec that did not. Hashes of two versions are never compared.
@@ -28,26 +31,65 @@ func (p *Provider) IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (clou
 	if class == nil {
 		return "", nil // There is nothing to replace the node with.
 	}
-	differs := func(launchedWith, now string) bool { return launchedWith != "" && launchedWith != now }
-	switch at := claim.Annotations; {
-	case differs(claim.Status.ImageID, class.Image.ID):
+	then, now := claim.Annotations, fingerprint(class)
+	differs := func(key string) bool { return then[key] != "" && now[key] != "" && then[key] != now[key] }
+	switch {
+	case class.WorkerPool != nil:
+		return "", nil // IKS decides what its workers are.
+	case claim.Status.ImageID != "" && claim.Status.ImageID != class.Image.ID:
 		return "ImageDrift", nil
-	case at[v1alpha1.AnnotationSubnet] != "" && !slices.Contains(class.Subnets, at[v1alpha1.AnnotationSubnet]):
+	case then[v1alpha1.AnnotationSubnet] != "" && !slices.Contains(class.Subnets, then[v1alpha1.AnnotationSubnet]):
 		return "SubnetDrift", nil
-	case differs(at[v1alpha1.AnnotationSecurityGroups], strings.Join(class.SecurityGroups, ",")):
+	case differs(v1alpha1.AnnotationSecurityGroups):
 		return "SecurityGroupDrift", nil
-	case at[v1alpha1.AnnotationHashVersion] == hashVersion && differs(at[v1alpha1.AnnotationHash], specHash(class.Spec)):
+	case then[v1alpha1.AnnotationHashVersion] == hashVersion && differs(v1alpha1.AnnotationHash):
 		return "NodeClassDrift", nil
+	case slices.Contains(class.Spec.DriftOn, v1alpha1.DriftOnClusterMinorVersion) && differs(v1alpha1.AnnotationClusterVersion):
+		return "ClusterVersionDrift", nil
+	case slices.Contains(class.Spec.DriftOn, v1alpha1.DriftOnClusterCA) && differs(v1alpha1.AnnotationClusterCA):
+		return "ClusterCADrift", nil
 	}
 	return "", nil
 }
 
-// specHash covers what is baked into a node and is not compared by ID. Empty fields
-// are left out, so that a release that adds a field changes no hash.
-func specHash(spec v1alpha1.IBMNodeClassSpec) string {
-	data, _ := json.Marshal(struct { // Plain data always encodes.
-		APIServerEndpoint string `json:"apiServerEndpoint,omitempty"`
-		UserData          string `json:"userData,omitempty"`
-	}{spec.APIServerEndpoint, spec.UserData})
-	return fmt.Sprintf("%x", sha256.Sum256(data))[:16]
+// fingerprint returns the annotations that say what a node launched now would be like.
+func fingerprint(class *nodeclass.Resolved) map[string]string {
+	annotations := map[string]string{
+		v1alpha1.AnnotationSecurityGroups: strings.Join(class.Instance.SecurityGroups, ","),
+		v1alpha1.AnnotationHash:           specHash(class),
+		v1alpha1.AnnotationHashVersion:    hashVersion,
+	}
+	if v, err := version.ParseGeneric(class.Bootstrap.Cluster.Version); err == nil {
+		annotations[v1alpha1.AnnotationClusterVersion] = fmt.Sprintf("%d.%d", v.Major(), v.Minor())
+		annotations[v1alpha1.AnnotationClusterCA] = shortHash([]byte(strings.TrimSpace(class.Bootstrap.Cluster.CABundle)))
+	}
+	return annotations
 }
+
+// specHash covers what the user asked to be baked into a node, by ID where there is one. It never covers rendered
+// user data, and empty fields are left out, so that neither a new token nor a new release changes a hash.
+func specHash(class *nodeclass.Resolved) string {
+	spec := class.Spec
+	data, _ := json.Marshal(struct { // Plain data always encodes.
+		APIServerEndpoint string                        `json:"apiServerEndpoint,omitempty"`
+		UserData          string                        `json:"userData,omitempty"`
+		UserDataAppend    string                        `json:"userDataAppend,omitempty"`
+		OwnUserData       bool                          `json:"ownUserData,omitempty"`
+		Kubelet           v1alpha1.Kubelet              `json:"kubelet,omitzero"`
+		Proxy             *v1alpha1.Proxy               `json:"proxy,omitempty"`
+		Mirrors           *v1alpha1.Mirrors             `json:"mirrors,omitempty"`
+		ExtraCAs          string                        `json:"extraCAs,omitempty"`
+		Volumes           []v1alpha1.BlockDeviceMapping `json:"volumes,omitempty"`
+		SSHKeys           []string                      `json:"sshKeys,omitempty"`
+		ResourceGroup     string                        `json:"resourceGroup,omitempty"`
+		PlacementTarget   string                        `json:"placementTarget,omitempty"`
+		AllowIPSpoofing   bool                          `json:"allowIPSpoofing,omitempty"`
+	}{
+		spec.APIServerEndpoint, spec.UserData, spec.UserDataAppend, spec.Mode() == v1alpha1.BootstrapUserData,
+		ptr.Deref(spec.Kubelet, v1alpha1.Kubelet{}), spec.Proxy, spec.Mirrors, spec.ExtraCAs, spec.BlockDeviceMappings,
+		class.Instance.SSHKeys, class.Instance.ResourceGroup, class.Instance.PlacementTarget, spec.AllowIPSpoofing,
+	})
+	return shortHash(data)
+}
+
+func shortHash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data))[:16] }

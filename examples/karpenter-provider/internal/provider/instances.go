@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,17 +13,40 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/balancer"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
 )
 
 // Delete starts deleting the claim's instance. Karpenter repeats it until it reports the instance gone.
 func (p *Provider) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
+	leaving, wait := balancer.Holds(claim, p.Clock.Now())
+	if wait {
+		return nil
+	}
+	err := p.deleteMachine(ctx, claim)
+	if leaving {
+		// The claim is the only record of its pool members, so it stays until they are gone.
+		return cloudprovider.IgnoreNodeClaimNotFoundError(err)
+	}
+	return err
+}
+
+func (p *Provider) deleteMachine(ctx context.Context, claim *karpv1.NodeClaim) error {
+	if iks.Owns(claim) {
+		gone, err := p.Workers.Remove(ctx, claim)
+		if gone {
+			return cloudprovider.NewNodeClaimNotFoundError(errors.New("the worker is gone"))
+		}
+		return err
+	}
 	id, err := ibmcloud.ParseProviderID(claim.Status.ProviderID)
 	if err != nil {
 		return cloudprovider.NewNodeClaimNotFoundError(err)
 	}
-	ibm, err := p.Account.Client(ctx, cmp.Or(claim.Labels[corev1.LabelTopologyRegion], id.Region))
+	ibm, err := p.Account.Client(ctx, cmp.Or(cloud.RegionOf(claim), id.Region))
 	if err != nil {
 		return err
 	}
@@ -41,6 +65,19 @@ func (p *Provider) Get(ctx context.Context, providerID string) (*karpv1.NodeClai
 	id, err := ibmcloud.ParseProviderID(providerID)
 	if err != nil {
 		return nil, cloudprovider.NewNodeClaimNotFoundError(err)
+	}
+	var claims karpv1.NodeClaimList
+	if err := p.Client.List(ctx, &claims, client.MatchingFields{"status.providerID": providerID}); err != nil {
+		return nil, err
+	}
+	if len(claims.Items) > 0 && iks.Owns(&claims.Items[0]) {
+		existing, err := p.Workers.Existing(ctx, []*karpv1.NodeClaim{&claims.Items[0]})
+		if err != nil {
+			return nil, err
+		} else if len(existing) == 0 {
+			return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("worker %s does not exist", id.InstanceID))
+		}
+		return existing[0], nil
 	}
 	regions, err := p.regionsFor(ctx, id)
 	if err != nil {
@@ -69,15 +106,12 @@ func (p *Provider) regionsFor(ctx context.Context, id ibmcloud.ProviderID) (map[
 	if len(nodes.Items) > 0 && nodes.Items[0].Labels[corev1.LabelTopologyRegion] != "" {
 		return map[string]bool{nodes.Items[0].Labels[corev1.LabelTopologyRegion]: true}, nil
 	}
-	claims, err := p.claims(ctx)
+	claims, err := cloud.Claims(ctx, p.Client)
 	if err != nil {
 		return nil, err
 	}
 	scopes, err := p.scopes(ctx, claims)
-	regions := map[string]bool{}
-	for s := range scopes {
-		regions[s.region] = true
-	}
+	regions := regionsOf(scopes)
 	if err == nil && len(regions) == 0 {
 		err = fmt.Errorf("no region is known in which to look for instance %s", id.InstanceID)
 	}
@@ -98,7 +132,20 @@ func (p *Provider) List(ctx context.Context) ([]*karpv1.NodeClaim, error) {
 	if err != nil {
 		return nil, err
 	}
+	claims, err := cloud.Claims(ctx, p.Client)
+	if err != nil {
+		return nil, err
+	}
+	workers, err := p.Workers.Existing(ctx, claims)
+	if err != nil {
+		return nil, err
+	}
 	var out []*karpv1.NodeClaim
+	for _, claim := range workers {
+		out = append(out, &karpv1.NodeClaim{
+			ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Labels: maps.Clone(claim.Labels)}, Status: karpv1.NodeClaimStatus{ProviderID: claim.Status.ProviderID},
+		})
+	}
 	for _, f := range found {
 		switch {
 		case f.gone:

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,18 +17,22 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/instancetype"
-	"github.com/joinery/joinery/placement"
 )
 
 // unknownPrice stands in for a price that Karpenter's float cannot call unknown. It loses to any real one.
 const unknownPrice = 1e6
 
+type offersKey struct {
+	class string
+	spot  bool
+}
+
 // offers is a class's types in Karpenter's form, with what they were built from.
 // Karpenter computes availability once for each object, so a change means new objects.
 type offers struct {
-	class     *nodeclass.Resolved
-	shortages uint64
-	openZones []string
+	class               *nodeclass.Resolved
+	shortages, observed uint64
+	openZones           []string
 	// types is in the order of class.Types.
 	types []*cloudprovider.InstanceType
 }
@@ -40,36 +45,53 @@ func (p *Provider) GetInstanceTypes(_ context.Context, pool *karpv1.NodePool) ([
 		// Never an empty list, which would make Karpenter replace healthy nodes.
 		return nil, fmt.Errorf("IBMNodeClass %s is not resolved yet", name)
 	}
-	return slices.Clone(p.offersOf(name, class).types), nil // Karpenter sorts it in place.
+	key := offersKey{name, asksForSpot(pool.Spec.Template.Spec.Requirements)}
+	return slices.Clone(p.offersOf(key, class).types), nil // Karpenter sorts it in place.
 }
 
-func (p *Provider) offersOf(name string, class *nodeclass.Resolved) *offers {
+// asksForSpot is false when nothing is said, so that nobody gets preemptible machines by default.
+func asksForSpot(requirements []karpv1.NodeSelectorRequirementWithMinValues) bool {
+	return slices.ContainsFunc(requirements, func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
+		return r.Key == karpv1.CapacityTypeLabelKey && scheduling.NewRequirement(r.Key, r.Operator, r.Values...).Has(karpv1.CapacityTypeSpot)
+	})
+}
+
+func (p *Provider) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 	shortages := &p.Account.Region(class.Spec.Region).Shortages
-	fresh := &offers{class: class, shortages: shortages.Version(), openZones: p.Placer.OpenZones(placement.Request{Subnets: class.Subnets})}
+	fresh := &offers{class: class, shortages: shortages.Version(), observed: class.Overhead.Observed.Version(), openZones: class.Zones}
+	if class.WorkerPool == nil {
+		fresh.openZones = p.Placer.OpenZones(class.Placement)
+	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if old := p.offers[name]; old != nil && old.class == class && old.shortages == fresh.shortages && slices.Equal(old.openZones, fresh.openZones) {
+	if old := p.offers[key]; old != nil && old.class == class && old.shortages == fresh.shortages && old.observed == fresh.observed &&
+		slices.Equal(old.openZones, fresh.openZones) {
 		return old
 	}
 	for _, t := range class.Types {
-		fresh.types = append(fresh.types, karpenterType(class, t, func(o instancetype.Offering) bool {
+		capacityTypes := []instancetype.CapacityType{instancetype.OnDemand}
+		if key.spot && !class.NoSpot {
+			capacityTypes = t.CapacityTypes()
+		}
+		fresh.types = append(fresh.types, karpenterType(class, t, capacityTypes, func(o instancetype.Offering) bool {
 			return slices.Contains(fresh.openZones, o.Zone) && !shortages.Has(o)
 		}))
 	}
 	if p.offers == nil {
-		p.offers = map[string]*offers{}
+		p.offers = map[offersKey]*offers{}
 	}
-	p.offers[name] = fresh
+	p.offers[key] = fresh
 	return fresh
 }
 
-func karpenterType(class *nodeclass.Resolved, t instancetype.Type, available func(instancetype.Offering) bool) *cloudprovider.InstanceType {
-	kubelet, zones := class.Overhead.Kubelet(t), class.ZonesFor(t)
+func karpenterType(class *nodeclass.Resolved, t instancetype.Type, capacityTypes []instancetype.CapacityType, available func(instancetype.Offering) bool) *cloudprovider.InstanceType {
+	overhead, zones := class.OverheadFor(t), class.ZonesFor(t)
+	kubelet := overhead.Kubelet(t)
 	out := &cloudprovider.InstanceType{
 		Name:         t.Name,
 		Requirements: scheduling.NewLabelRequirements(typeLabels(class.Spec.Region, t)),
-		Capacity:     resourceList(class.Overhead.Capacity(t)),
+		Capacity:     resourceList(overhead.Capacity(t)),
 		Overhead: &cloudprovider.InstanceTypeOverhead{
 			KubeReserved: resourceList(kubelet.KubeReserved), SystemReserved: resourceList(kubelet.SystemReserved), EvictionThreshold: resourceList(kubelet.EvictionHard),
 		},
@@ -78,18 +100,27 @@ func karpenterType(class *nodeclass.Resolved, t instancetype.Type, available fun
 	if name, ok := gpuResource(t); ok {
 		out.Capacity[name] = *resource.NewQuantity(int64(t.GPUs), resource.DecimalSI)
 	}
+	var sold []string
+	for _, capacityType := range capacityTypes {
+		sold = append(sold, string(capacityType))
+		for _, zone := range zones {
+			offering := instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: capacityType}
+			out.Offerings = append(out.Offerings, &cloudprovider.Offering{
+				Requirements: scheduling.NewLabelRequirements(offeringLabels(offering)), Price: dollars(priceOf(t, capacityType)), Available: available(offering),
+			})
+		}
+	}
 	out.Requirements.Add(
 		scheduling.NewRequirement(corev1.LabelTopologyZone, corev1.NodeSelectorOpIn, zones...),
-		scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, karpv1.CapacityTypeOnDemand),
+		scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, sold...),
 		scheduling.NewRequirement(corev1.LabelWindowsBuild, corev1.NodeSelectorOpDoesNotExist),
 	)
-	for _, zone := range zones {
-		offering := instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: instancetype.OnDemand}
-		out.Offerings = append(out.Offerings, &cloudprovider.Offering{
-			Requirements: scheduling.NewLabelRequirements(offeringLabels(offering)), Price: dollars(t.HourlyPrice), Available: available(offering),
-		})
-	}
 	return out
+}
+
+// priceOf takes the on-demand price as the most that spot can cost, where IBM quotes none.
+func priceOf(t instancetype.Type, capacityType instancetype.CapacityType) joinery.Price {
+	return cmp.Or(t.Price(capacityType), t.HourlyPrice)
 }
 
 func typeLabels(region string, t instancetype.Type) map[string]string {

@@ -15,6 +15,7 @@ import (
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/placement"
@@ -30,12 +31,13 @@ type Provider struct {
 	Owner    ibmcloud.Owner
 	Recorder events.Recorder
 	Clock    clock.Clock
+	Workers  *iks.Workers
 
 	// claimsCounted reports whether the Placer knows the claims that existed at start.
 	claimsCounted func() bool
 
 	mu     sync.Mutex
-	offers map[string]*offers         // By NodeClass name.
+	offers map[offersKey]*offers
 	tokens map[string]bootstrap.Token // Of launches that may be retried, by instance name.
 }
 

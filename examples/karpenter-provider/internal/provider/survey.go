@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
@@ -16,7 +16,7 @@ import (
 type scope struct{ region, vpc string }
 
 func scopeOf(claim *karpv1.NodeClaim) scope {
-	return scope{claim.Labels[corev1.LabelTopologyRegion], claim.Annotations[v1alpha1.AnnotationVPC]}
+	return scope{cloud.RegionOf(claim), claim.Annotations[v1alpha1.AnnotationVPC]}
 }
 
 // sighting is an instance of ours, and the claim that holds it by ID or will by name.
@@ -41,8 +41,11 @@ func (p *Provider) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[
 		}
 	}
 	for _, class := range classes.Items {
+		if class.Spec.Mode() == v1alpha1.BootstrapIKS {
+			continue
+		}
 		if resolved := p.Classes.Get(class.Name); resolved != nil {
-			scopes[scope{resolved.Spec.Region, resolved.VPC.ID}] = resolved.ProviderIDPrefix
+			scopes[scope{resolved.Spec.Region, resolved.VPC.ID}] = resolved.Bootstrap.ProviderIDPrefix
 		} else if class.Status.VPC != nil {
 			s := scope{class.Spec.Region, class.Status.VPC.ID}
 			scopes[s] = cmp.Or(scopes[s], "ibm:///"+s.region+"/")
@@ -53,7 +56,7 @@ func (p *Provider) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[
 
 // survey returns every instance that has this cluster's name or that a claim holds, or an error.
 func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
-	claims, err := p.claims(ctx)
+	claims, err := cloud.Claims(ctx, p.Client)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +66,7 @@ func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
 	}
 	byID, byName := map[string]*karpv1.NodeClaim{}, map[string]*karpv1.NodeClaim{}
 	for _, claim := range claims {
-		if id := instanceID(claim); id != "" && scopes[scopeOf(claim)] != "" {
+		if id := cloud.InstanceID(claim); id != "" && scopes[scopeOf(claim)] != "" {
 			byID[id] = claim
 		} else {
 			byName[p.instanceName(claim)] = claim
@@ -97,4 +100,12 @@ func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
 		found = append(found, sighting{Instance: instance, region: scopeOf(claim).region, claim: claim, gone: err != nil})
 	}
 	return found, nil
+}
+
+func regionsOf(scopes map[scope]string) map[string]bool {
+	regions := map[string]bool{}
+	for s := range scopes {
+		regions[s.region] = true
+	}
+	return regions
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/joinery/joinery/bootstrap"
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 )
 
@@ -19,12 +20,15 @@ func (p *Provider) userData(ctx context.Context, claim *karpv1.NodeClaim, class 
 	if err != nil {
 		return "", err
 	}
-	config := class.Bootstrap()
-	config.NodeName, config.Token, config.Resources = p.instanceName(claim), token, class.Overhead.Kubelet(chosen.Type)
+	config := class.Bootstrap
+	config.NodeName, config.Token, config.Resources = p.instanceName(claim), token, class.OverheadFor(chosen.Type).Kubelet(chosen.Type)
 	config.Labels = typeLabels(class.Spec.Region, chosen.Type)
 	maps.Copy(config.Labels, offeringLabels(chosen.offering()))
 	maps.Copy(config.Labels, claim.Labels)
 	config.Taints = slices.Concat(claim.Spec.Taints, claim.Spec.StartupTaints, []corev1.Taint{karpv1.UnregisteredNoExecuteTaint})
+	if class.CNIDaemonSet != "" {
+		config.Taints = append(config.Taints, corev1.Taint{Key: v1alpha1.TaintCNINotReady, Effect: corev1.TaintEffectNoSchedule})
+	}
 
 	// Warnings are about labels that a kubelet may not set, which Karpenter copies to the Node anyway.
 	userData, report := bootstrap.Render(config)

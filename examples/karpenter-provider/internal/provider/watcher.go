@@ -5,96 +5,126 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-	"sigs.k8s.io/karpenter/pkg/events"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-// Watcher follows all pending instances with shared list calls, and ends a failed launch
-// at once: IBM reports a lack of capacity only after it has accepted the create.
-// It also tags instances, which a create cannot. It is not safe for concurrent use.
+// restInterval is how often instances are listed while none is pending.
+const restInterval = 30 * time.Second
+
+// Watcher follows all instances with shared list calls. It ends a failed launch at once, since IBM
+// reports a lack of capacity only after it has accepted the create, and replaces a node whose
+// instance has stopped or gone. It also tags instances, which a create cannot. It is not safe for concurrent use.
 type Watcher struct {
 	*Provider
-	// settled has the instances that are running and tagged, by ID.
-	settled map[string]bool
+	// started has the instances that were seen running, and tagged those that need no more tags, by ID.
+	started, tagged map[string]bool
+	lookedAt        time.Time
 }
 
-// Pass looks once. It makes no call while nothing is pending.
+// Pass looks once, if anything is pending or a look is due.
 func (w *Watcher) Pass(ctx context.Context) error {
-	claims, err := w.claims(ctx)
+	claims, err := cloud.Claims(ctx, w.Client)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(claims, w.isPending) {
+	isDue := w.Clock.Since(w.lookedAt) >= restInterval
+	if !slices.ContainsFunc(claims, func(c *karpv1.NodeClaim) bool { return isLive(c) && (isDue || !w.started[cloud.InstanceID(c)]) }) {
 		return nil
 	}
 	found, err := w.survey(ctx)
 	if err != nil {
 		return err
 	}
-	settled, untagged := map[string]bool{}, map[string][]ibmcloud.Instance{}
+	w.lookedAt = w.Clock.Now()
+	started, tagged, untagged := map[string]bool{}, map[string]bool{}, map[string][]sighting{}
 	for _, f := range found {
+		if f.claim == nil || !isLive(f.claim) {
+			continue
+		}
+		started[f.ID], tagged[f.ID] = w.started[f.ID] || f.Status == ibmcloud.StatusRunning, w.tagged[f.ID]
 		switch {
-		case f.claim == nil || !w.isPending(f.claim):
-			settled[f.ID] = w.settled[f.ID]
 		case f.gone:
-			err = errors.Join(err, w.endLaunch(ctx, f, "it no longer exists"))
-		case f.LaunchFailure() != "":
+			err = errors.Join(err, w.end(ctx, f, "it no longer exists"))
+		case f.LaunchFailure() != "" && f.claim.Status.NodeName == "":
 			w.avoid(f)
-			err = errors.Join(err, w.endLaunch(ctx, f, f.LaunchFailure()))
-		case f.Status == ibmcloud.StatusRunning:
-			untagged[f.region] = append(untagged[f.region], f.Instance)
+			err = errors.Join(err, w.end(ctx, f, f.LaunchFailure()))
+		case f.Interruption() != "":
+			if f.Spot {
+				w.Account.Region(f.region).Shortages.Mark(offeringOf(f.Instance))
+			}
+			err = errors.Join(err, w.end(ctx, f, "it is "+f.Interruption()))
+		case f.Status == ibmcloud.StatusRunning && !tagged[f.ID]:
+			if !w.started[f.ID] {
+				w.Placer.RecordSuccess(f.Zone)
+			}
+			class := f.claim.Spec.NodeClassRef.Name
+			untagged[class] = append(untagged[class], f)
 		}
 	}
-	w.settled = settled
-	for region, instances := range untagged {
-		err = errors.Join(err, w.tag(ctx, region, instances))
+	w.started, w.tagged = started, tagged
+	for class, instances := range untagged {
+		err = errors.Join(err, w.tag(ctx, class, instances))
 	}
 	return err
 }
 
-func (w *Watcher) isPending(claim *karpv1.NodeClaim) bool {
-	return claim.DeletionTimestamp == nil && instanceID(claim) != "" && !w.settled[instanceID(claim)]
+func isLive(claim *karpv1.NodeClaim) bool {
+	return claim.DeletionTimestamp == nil && cloud.InstanceID(claim) != ""
 }
 
 func (w *Watcher) avoid(failed sighting) {
+	metrics.Launches.WithLabelValues(failed.claim.Spec.NodeClassRef.Name, "failed_later").Inc()
 	if failed.LaunchFailure() == ibmcloud.ReasonNoAddress {
 		w.Placer.MarkFull(failed.Subnet)
 		return
 	}
 	w.Account.Region(failed.region).Shortages.Mark(offeringOf(failed.Instance))
+	w.Placer.RecordFailure(failed.Zone)
 }
 
-// endLaunch deletes the claim, upon which Karpenter deletes the instance and schedules the pods again.
-func (w *Watcher) endLaunch(ctx context.Context, failed sighting, cause string) error {
-	claim := failed.claim.DeepCopy()
-	message := fmt.Sprintf("Instance %s (%s in %s) will not become a node: %s",
-		failed.ID, claim.Labels[corev1.LabelInstanceTypeStable], claim.Labels[corev1.LabelTopologyZone], cause)
-	log.FromContext(ctx).Info(message, "NodeClaim", claim.Name)
-	w.Recorder.Publish(events.Event{InvolvedObject: claim, Type: corev1.EventTypeWarning, Reason: "InstanceFailed", Message: message})
-	return client.IgnoreNotFound(w.Client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}))
+func (w *Watcher) end(ctx context.Context, f sighting, cause string) error {
+	reason, outcome := "InstanceFailed", "will not become a node"
+	if f.claim.Status.NodeName != "" {
+		reason, outcome = "InstanceInterrupted", "is being replaced"
+	}
+	message := fmt.Sprintf("Instance %s (%s in %s) %s: %s", f.ID, f.claim.Labels[corev1.LabelInstanceTypeStable], f.claim.Labels[corev1.LabelTopologyZone], outcome, cause)
+	log.FromContext(ctx).Info(message, "NodeClaim", f.claim.Name)
+	return cloud.End(ctx, w.Client, w.Recorder, f.claim, reason, message)
 }
 
-func (w *Watcher) tag(ctx context.Context, region string, instances []ibmcloud.Instance) error {
-	ibm, err := w.Account.Client(ctx, region)
-	if err != nil {
-		return err
+// tag gives one class's instances their tags, a hundred to a call.
+func (w *Watcher) tag(ctx context.Context, className string, instances []sighting) error {
+	class := w.Classes.Get(className)
+	if class == nil {
+		return nil
 	}
-	ids, crns := map[string]string{}, make([]string, len(instances))
-	for i, instance := range instances {
-		ids[instance.CRN], crns[i] = instance.ID, instance.CRN
+	ids, crns := map[string]string{}, map[string][]string{}
+	for _, f := range instances {
+		ids[f.CRN], crns[f.region] = f.ID, append(crns[f.region], f.CRN)
 	}
-	tagged, err := ibm.AttachTags(ctx, crns, []string{w.Owner.Tag()})
-	if errors.Is(err, ibmcloud.ErrForbidden) {
-		tagged = crns // Ownership is in the name, so go on without tags and say so once.
+	for region, batch := range crns {
+		ibm, err := w.Account.Client(ctx, region)
+		if err != nil {
+			return err
+		}
+		tagged, err := ibm.AttachTags(ctx, batch, append([]string{w.Owner.Tag()}, class.Tags...))
+		if errors.Is(err, ibmcloud.ErrForbidden) {
+			tagged = batch // Ownership is in the name, so go on without tags and say so once.
+		}
+		for _, crn := range tagged {
+			w.tagged[ids[crn]] = true
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for _, crn := range tagged {
-		w.settled[ids[crn]] = true
-	}
-	return err
+	return nil
 }

@@ -2,7 +2,10 @@ package sandbox
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"net/netip"
+	"strings"
 	"sync"
 	"time"
 
@@ -30,35 +33,62 @@ func (m *Machines) Consoles() map[string]string {
 func startMachines(ctx context.Context, cloud *ibmsim.Server, plane *controlplane.ControlPlane, beforeBoot func(*simnode.Machine)) *Machines {
 	m := &Machines{consoles: map[string]string{}}
 	ctx, m.cancel = context.WithCancel(ctx)
+	start := func(run func(context.Context)) context.CancelFunc {
+		on, powerOff := context.WithCancel(ctx)
+		m.running.Go(func() { run(on) })
+		return powerOff
+	}
+	console := func(name string) func(error) {
+		return func(err error) {
+			m.mu.Lock()
+			defer m.mu.Unlock()
+			m.consoles[name] = err.Error()
+		}
+	}
 	boot := func(in ibmsim.Instance) context.CancelFunc {
 		machine := simnode.Machine{
 			InstanceID: in.ID, Hostname: in.Name, Address: in.Address, UserData: in.UserData, Dial: plane.DialAsNode,
-			Architecture: in.Profile.Architecture, CPUs: in.Profile.VCPUs, MemoryGiB: in.Profile.MemoryGiB, GPUs: in.Profile.GPUs, DiskGB: 100,
-			Console: func(err error) {
-				m.mu.Lock()
-				defer m.mu.Unlock()
-				m.consoles[in.Name] = err.Error()
-			},
+			Architecture: in.Profile.Architecture, CPUs: in.Profile.VCPUs, MemoryGiB: in.Profile.MemoryGiB, GPUs: in.Profile.GPUs,
+			Console: console(in.Name),
+		}
+		for _, volume := range cloud.Volumes() {
+			if volume.Boot && volume.Instance == in.ID {
+				machine.DiskGB = volume.SizeGB
+			}
 		}
 		if beforeBoot != nil {
 			beforeBoot(&machine)
 		}
-		on, powerOff := context.WithCancel(ctx)
-		m.running.Go(func() { simnode.Run(on, machine) })
-		return powerOff
+		return start(func(on context.Context) { simnode.Run(on, machine) })
+	}
+	// IKS joins its workers itself.
+	deploy := func(w ibmsim.Worker) context.CancelFunc {
+		machine := simnode.Machine{Hostname: w.ID, Address: netip.MustParseAddr("10.243.0.250"), Architecture: "amd64", DiskGB: 100, Console: console(w.ID)}
+		_, shape, _ := strings.Cut(w.Pool.Flavor, ".")
+		_, _ = fmt.Sscanf(shape, "%dx%d", &machine.CPUs, &machine.MemoryGiB) // An odd flavor makes a node with nothing to offer.
+		return start(func(on context.Context) {
+			simnode.RunManaged(on, machine, plane.Client, "ibm://"+ibmsim.DefaultAccount().ID+"///"+w.Pool.Cluster+"/"+w.ID)
+		})
 	}
 	m.running.Go(func() {
 		powered := map[string]context.CancelFunc{}
 		for ; ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 			next := map[string]context.CancelFunc{}
+			keepOn := func(id string, powerOn func() context.CancelFunc) {
+				if next[id] = powered[id]; next[id] == nil {
+					next[id] = powerOn()
+				}
+				delete(powered, id)
+			}
 			for _, in := range cloud.Instances() {
-				if in.Status != "running" {
-					continue
+				if in.Status == "running" {
+					keepOn(in.ID, func() context.CancelFunc { return boot(in) })
 				}
-				if next[in.ID] = powered[in.ID]; next[in.ID] == nil {
-					next[in.ID] = boot(in)
+			}
+			for _, w := range cloud.Workers() {
+				if w.State == "deployed" {
+					keepOn(w.ID, func() context.CancelFunc { return deploy(w) })
 				}
-				delete(powered, in.ID)
 			}
 			for _, powerOff := range powered {
 				powerOff()

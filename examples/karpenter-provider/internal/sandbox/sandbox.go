@@ -7,12 +7,13 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/karpenter/pkg/apis"
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/chart"
@@ -43,6 +44,8 @@ type Options struct {
 	Cloud ibmsim.Options
 	// BeforeBoot may change what a machine was given, to show that it then fails to join.
 	BeforeBoot func(*simnode.Machine)
+	// Uninstalled leaves the CRDs and RBAC out, for Helm to install.
+	Uninstalled bool
 	// Progress gets a line if programs have to be installed first.
 	Progress io.Writer
 }
@@ -64,9 +67,11 @@ func Start(ctx context.Context, o Options) (*Sandbox, error) {
 		return nil, err
 	}
 	var objects []manifest.Document
-	for _, text := range [][]byte{
-		apis.NodePoolCRD, apis.NodeClaimCRD, apis.NodeOverlayCRD, apis.CapacityBufferCRD, []byte(chart.CRD), []byte(credentials), []byte(chart.RBAC),
-	} {
+	texts := [][]byte{[]byte(credentials)}
+	if !o.Uninstalled {
+		texts = slices.AppendSeq(append(texts, []byte(chart.RBAC)), maps.Values(chart.CRDs()))
+	}
+	for _, text := range texts {
 		docs, report := manifest.Parse("built-in manifest", text)
 		if err := report.Err(); err != nil {
 			return nil, err

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+// access is how a command reaches the cluster and IBM Cloud.
+type access struct {
+	rules               *clientcmd.ClientConfigLoadingRules
+	namespace, endpoint string
+	ibm                 ibmcloud.Options
+}
+
+func addAccessFlags(cmd *cobra.Command) *access {
+	a, flags := &access{rules: clientcmd.NewDefaultClientConfigLoadingRules()}, cmd.Flags()
+	flags.StringVar(&a.rules.ExplicitPath, "kubeconfig", "", "kubeconfig `file`; the default is kubectl's, or the pod's service account")
+	flags.StringVar(&a.namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "karpenter"), "namespace of the credentials and the lease")
+	flags.StringVar(&a.endpoint, "ibm-endpoint", os.Getenv("JOINERY_IBM_ENDPOINT"), "one `URL` in place of every IBM Cloud service, such as a simulator's")
+	flags.BoolVar(&a.ibm.Private, "ibm-private-endpoints", false, "reach IBM Cloud's services over its private network")
+	flags.Float64Var(&a.ibm.RequestsPerSecond, "ibm-requests-per-second", 20, "most calls a second to each IBM Cloud service")
+	flags.StringVar(&a.ibm.TrustedProfile.ID, "ibm-trusted-profile", "", "`ID` of an IAM trusted profile, used when there is no key")
+	flags.StringVar(&a.ibm.TrustedProfile.TokenFile, "ibm-token-file", "/var/run/secrets/tokens/sa-token", "`file` with the service account token for the trusted profile")
+	return a
+}
+
+func (a *access) kubeConfig() (*rest.Config, error) {
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(a.rules, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	return config, nil
+}
+
+func (a *access) ibmOptions() ibmcloud.Options {
+	options := a.ibm
+	options.APIKey, options.VPCAPIKey = os.Getenv("IBMCLOUD_API_KEY"), os.Getenv("VPC_API_KEY")
+	if a.endpoint != "" {
+		options.Endpoints = ibmcloud.EndpointsAt(a.endpoint)
+	}
+	return options
+}

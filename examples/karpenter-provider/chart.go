@@ -1,0 +1,24 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/chart"
+)
+
+func newChartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "chart DIRECTORY",
+		Short:   "Write the Helm chart, with all its CRDs, into a new directory",
+		Example: "  karpenter-provider chart ./karpenter-ibm\n  helm install karpenter ./karpenter-ibm --namespace karpenter --create-namespace",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := chart.Write(args[0]); err != nil {
+				return fmt.Errorf("writing the chart: %w", err)
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,8 @@
+apiVersion: v2
+name: karpenter-ibm
+description: Karpenter for IBM Cloud VPC, assembled from Joinery
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+# ValidatingAdmissionPolicy v1
+kubeVersion: ">=1.30.0-0"

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/check"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/internal/cli"
+	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/placement"
+)
+
+func newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check FILE...",
+		Short: "Find what would keep nodes from joining, before anything is applied",
+		Long: `Check IBMNodeClass and NodePool manifests. Offline, that is their schema and all that a class alone shows.
+With --live it is the provider's whole preflight, which reads the cluster and IBM Cloud and changes neither.`,
+		Example: "  karpenter-provider check nodeclass.yaml nodepool.yaml\n  IBMCLOUD_API_KEY=... karpenter-provider check --live nodeclass.yaml",
+	}
+	output, files, access := cli.AddOutput(cmd), cli.AddFiles(cmd, "manifests"), addAccessFlags(cmd)
+	live := cmd.Flags().Bool("live", false, "ask the cluster and IBM Cloud too")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		docs, warnings, err := readArguments(files, args)
+		if err != nil {
+			return err
+		}
+		preflight := check.Preflight(nodeclass.CheckOffline)
+		if *live {
+			controller, err := livePreflight(access)
+			if err != nil {
+				return err
+			}
+			defer controller.Account.Stop()
+			preflight = controller.Check
+		}
+		n, report, err := check.Manifests(cmd.Context(), docs, preflight)
+		if err != nil {
+			return err
+		}
+		return output.Print(checked{n, !report.HasErrors()}, append(warnings, report...))
+	}
+	return cmd
+}
+
+func readArguments(files *cli.Files, args []string) ([]manifest.Document, joinery.Report, error) {
+	if files.Paths = append(files.Paths, args...); len(files.Paths) == 0 {
+		return nil, nil, errors.New("name at least one file, or - for standard input")
+	}
+	return files.Read()
+}
+
+func livePreflight(access *access) (*nodeclass.Controller, error) {
+	config, err := access.kubeConfig()
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
+	kube, kubeErr := kubernetes.NewForConfig(config)
+	secrets, secretsErr := client.New(config, client.Options{})
+	if err := errors.Join(kubeErr, secretsErr); err != nil {
+		return nil, err
+	}
+	return &nodeclass.Controller{
+		Kube: kube, Account: cloud.NewAccount(secrets, access.namespace, access.ibmOptions(), clock.RealClock{}),
+		Placer: placement.New(placement.Options{}), Owner: "check", Namespace: access.namespace, Clock: clock.RealClock{},
+	}, nil
+}
+
+type checked struct {
+	Objects int `json:"objects"`
+	fine    bool
+}
+
+func (c checked) WriteText(w io.Writer, _ string) error {
+	if !c.fine {
+		return nil
+	}
+	_, err := fmt.Fprintf(w, "%d object(s) checked, no error\n", c.Objects)
+	return err
+}

@@ -1,0 +1,95 @@
+package check_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/check"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/internal/testenv"
+)
+
+const class = `apiVersion: karpenter.ibm.sh/v1alpha1
+kind: IBMNodeClass
+metadata: {name: web}
+spec:
+  region: us-south
+  vpc: my-vpc
+  image: my-image
+`
+
+func offline(t *testing.T, text string) joinery.Report {
+	t.Helper()
+	docs, report := manifest.Parse("f", []byte(text))
+	if report.HasErrors() {
+		return report
+	}
+	_, findings, err := check.Manifests(t.Context(), docs, nodeclass.CheckOffline)
+	require.NoError(t, err)
+	return append(report, findings...)
+}
+
+func TestCommonSlipsAreCaughtOffline(t *testing.T) {
+	assert.Empty(t, offline(t, class))
+	for addition, want := range map[string]string{
+		"  image: other\n": "f:8: key \"image\" is on lines 7 and 8",
+		"  apiServerEndpoint: \"https://<INTERNAL-IP>:6443\"\n":                "f:8: spec.apiServerEndpoint: must be an https URL",
+		"  apiServerEndpoint: https://localhost:6443\n":                        "f:8: spec.apiServerEndpoint",
+		"  instanceProfile: bx2-4x16\n  instanceRequirements: {minimumCPU: 2}": "not both",
+		"  userData: apt-get update\n":                                         "f:8: spec.userData",
+		"  bootstrapMode: iks-api\n":                                           "needs iksClusterID",
+		"---\napiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: web}\nspec: {template: {spec: {requirements: [], nodeClassRef: {name: web}}}}": "nodeClassRef.group: Required",
+	} {
+		assert.ErrorContains(t, offline(t, class+addition).Err(), want)
+	}
+	assert.Equal(t, []string{"check.endpoint-suspect"}, offline(t, class+"  apiServerEndpoint: https://10.240.0.1:6443\n").Codes())
+}
+
+func TestOtherProvidersExamplesHaveOnlyTheirRealMistakes(t *testing.T) {
+	ref := []string{"unknown field spec.template.spec.nodeClassRef.api", "nodeClassRef.group: Required"}
+	for name, mistakes := range map[string][]string{
+		"nodeclass.yaml": nil, "nodepool.yaml": nil, "spot.yaml": nil,
+		"block-device-mapping-nodeclass.yaml": ref,
+		"kubelet-configuration.yaml":          ref,
+		"imageSelector-example.yaml":          append(ref, "unknown field spec.disruption.expireAfter"),
+		"test-setup.yaml":                     {"not both"},
+		"userdata-example.yaml":               append(ref, "consolidateAfter: Required"),
+	} {
+		text, err := os.ReadFile(filepath.Join(testenv.ReferenceData(t, "peer", "examples"), name))
+		require.NoError(t, err)
+		errs := offline(t, string(text)).Err()
+		assert.Len(t, joinery.FindingsOf(errs), len(mistakes), "%s: %v", name, errs)
+		for _, mistake := range mistakes {
+			assert.ErrorContains(t, errs, mistake, name)
+		}
+	}
+}
+
+func TestConvertedManifestsAreOursAndKeepTheirMeaning(t *testing.T) {
+	docs, _ := manifest.Parse("f", []byte(strings.Replace(class, "karpenter.ibm.sh", "karpenter-ibm.sh", 1)+`  userData: "docker ps --format {{.ID}}"
+  userDataAppend: never ran
+status: {resolvedImageID: x}
+---
+apiVersion: karpenter.sh/v1
+kind: NodePool
+metadata: {name: web, uid: old}
+spec:
+  template:
+    spec:
+      nodeClassRef: {apiVersion: karpenter-ibm.sh/v1alpha1, kind: IBMNodeClass, name: web}
+      requirements: [{key: karpenter-ibm.sh/instance-family, operator: In, values: [bx2]}]
+      taints: [{key: karpenter-ibm.sh/provisioned, effect: NoSchedule}]
+`))
+	text, report, err := check.Convert(docs)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"convert.user-data", "convert.dropped", "convert.pool-renamed"}, report.Codes())
+	testenv.Golden(t, "converted.yaml", text)
+	assert.Empty(t, offline(t, string(text)))
+}

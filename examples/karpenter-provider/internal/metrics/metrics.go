@@ -1,0 +1,67 @@
+// Package metrics defines the provider's own Prometheus metrics, which are served beside Karpenter's.
+package metrics
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+const namespace = "karpenter_ibm"
+
+// The metrics.
+var (
+	requests = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
+		Namespace: namespace, Name: "api_request_duration_seconds", Help: "Requests to IBM Cloud, retries included. The status is 0 if no reply came.",
+	}, []string{"method", "resource", "status"})
+
+	Launches = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Namespace: namespace, Name: "launches_total", Help: "Launch attempts by result: accepted, insufficient_capacity, error, or failed_later.",
+	}, []string{"nodeclass", "result"})
+
+	Prices = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Namespace: namespace, Name: "hourly_price_dollars", Help: "The on-demand price of each profile whose price is known.",
+	}, []string{"region", "instance_type"})
+
+	PricesEstimated = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Namespace: namespace, Name: "prices_estimated", Help: "1 while a region's prices are built-in estimates.",
+	}, []string{"region"})
+
+	Findings = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Namespace: namespace, Name: "preflight_findings", Help: "The current findings of each IBMNodeClass.",
+	}, []string{"nodeclass", "code", "severity"})
+)
+
+// NewTransport returns a transport that follows the environment's proxy settings, and measures its requests.
+func NewTransport() http.RoundTripper {
+	return transport{&http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second}}
+}
+
+type transport struct{ next http.RoundTripper }
+
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	start, status := time.Now(), 0
+	response, err := t.next.RoundTrip(request)
+	if err == nil {
+		status = response.StatusCode
+	}
+	requests.WithLabelValues(request.Method, resourceOf(request.URL.Path), strconv.Itoa(status)).Observe(time.Since(start).Seconds())
+	return response, err
+}
+
+// resourceOf names what a path is about, without any ID, so that there are few values.
+func resourceOf(path string) string {
+	switch segments := strings.Split(strings.Trim(path, "/"), "/"); {
+	case segments[0] == "api":
+		return "catalog"
+	case segments[0] == "global":
+		return segments[len(segments)-1]
+	default:
+		return segments[min(1, len(segments)-1)]
+	}
+}

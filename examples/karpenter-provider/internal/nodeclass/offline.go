@@ -1,0 +1,58 @@
+package nodeclass
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"k8s.io/client-go/util/cert"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/discovery"
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/instancetype"
+)
+
+// CheckOffline returns the findings that the class alone gives, with no cluster and no cloud to ask.
+func CheckOffline(_ context.Context, class *v1alpha1.IBMNodeClass) (joinery.Report, error) {
+	if class.Spec.Mode() == v1alpha1.BootstrapIKS {
+		return nil, nil
+	}
+	r := &Resolved{Spec: class.Spec}
+	requirements, field, report := requirementsOf(r.Spec)
+	for _, finding := range instancetype.BuiltIn().Catalog(r.Spec.Region).Check(requirements) {
+		report.AddWarning(finding.Code, field, finding.Message+" (by the built-in catalogue, which may be out of date)", finding.Fix)
+	}
+	report = slices.Concat(report, r.readTagsAndVolumes(), r.readBootstrap())
+
+	if endpoint := r.Spec.APIServerEndpoint; endpoint != "" {
+		_, findings, err := discovery.FromManifests(nil, discovery.Options{APIServerEndpoint: endpoint})
+		if err != nil {
+			return nil, err
+		}
+		findings = slices.DeleteFunc(findings, func(f joinery.Finding) bool {
+			return !strings.HasPrefix(f.Code, "discovery.endpoint-") || f.Severity == joinery.SeverityInfo
+		})
+		report = append(report, at("spec.apiServerEndpoint", waive(class, findings))...)
+		if u, err := url.Parse(endpoint); err == nil {
+			if address, err := netip.ParseAddr(u.Hostname()); err == nil && address.Is4() && address.IsPrivate() && address.As4()[3] == 1 {
+				report.AddWarning("check.endpoint-suspect", "spec.apiServerEndpoint", address.String()+" looks like a subnet's gateway or the kubernetes Service, not an API server",
+					"leave the field out to have it discovered")
+			}
+		}
+	}
+
+	// Any cluster will do to find what is wrong with the user's own text.
+	ca, _, err := cert.GenerateSelfSignedCertKey("stand-in", nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	r.Bootstrap.Cluster = joinery.Cluster{
+		Version: cmp.Or(r.Bootstrap.Kubelet.Version, "v1.34.0"), APIServerEndpoints: []string{"https://api.invalid:6443"}, CABundle: string(ca),
+		DNSIPs: []netip.Addr{netip.MustParseAddr("192.0.2.10")}, Domain: "cluster.local",
+	}
+	return append(report, r.renderTrial()...), nil
+}
