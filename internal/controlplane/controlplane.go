@@ -27,6 +27,8 @@ import (
 const (
 	// advertisedIP is the API server's address in the simulated VPC. Nothing listens there, and nothing dials it.
 	advertisedIP = "10.243.65.4"
+	// floatingIP is in its certificate only, as the public address that administrators would use.
+	floatingIP   = "203.0.113.9"
 	serviceCIDR  = "172.21.0.0/16"
 	podCIDR      = "172.16.0.0/14"
 	startTimeout = 3 * time.Minute

@@ -79,6 +79,7 @@ func TestUnreadableInputNamesTheCause(t *testing.T) {
 		"a: &a [*a]":      "100 deep",
 		"a:\n\tb: 1\n":    "f:2: is not valid YAML",
 		`{"a": [1, 2`:     "is not valid YAML or JSON",
+		"a: *hunter2":     "a value starts with *",
 		"hello":           "plain text",
 		"a: {{ .Value }}": "template",
 		"a\x00:\x00":      "UTF-16",

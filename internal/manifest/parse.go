@@ -59,6 +59,9 @@ func parseNodes(name string, text []byte) ([]*yaml.Node, error) {
 			if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 				name += ":" + match[1]
 			}
+			if strings.Contains(err.Error(), "unknown anchor") { // The parser's message would repeat the value, which may be a password.
+				return nil, problem("input.syntax", name, "a value starts with *, which YAML takes for an alias, and no anchor has that name", "put the value in quotes")
+			}
 			return nil, problem("input.syntax", name, "is not valid YAML or JSON: "+yamlErrorLine.ReplaceAllString(err.Error(), ""),
 				"check the indentation (spaces, not tabs), quotes and brackets there")
 		}

@@ -47,9 +47,11 @@ func TestIKSPoolGrowsAndLosesExactlyTheChosenWorker(t *testing.T) {
 			w.untilRunning(2)
 			require.Len(t, w.workerIDs(), 3)
 			assert.Zero(t, w.Cloud.InstancesCreated())
-			listed, err := w.provider.Provider.List(t.Context())
-			require.NoError(t, err)
-			assert.Len(t, listed, 2)
+			w.until("both are listed, and not the worker that was there before", func() bool {
+				listed, err := w.provider.Provider.List(t.Context())
+				require.NoError(t, err)
+				return len(listed) == 2
+			})
 
 			w.apply(pods("a", 0))
 			w.untilLater("one claim is gone", func() bool { return len(w.claims()) == 1 })

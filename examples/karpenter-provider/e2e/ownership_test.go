@@ -19,7 +19,7 @@ import (
 )
 
 func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
-	w := newWorld(t, sandbox.Options{Cloud: ibmsim.Options{MaxPageSize: 2}}, func(o *operator.Options) { o.CollectInterval = time.Hour })
+	w := newWorld(t, sandbox.Options{Cloud: ibmsim.Options{MaxPageSize: 2}}, func(o *operator.Options) { o.CollectInterval, o.WatchInterval = time.Hour, time.Hour })
 	ctx, p, subnet := t.Context(), w.provider.Provider, ibmsim.DefaultAccount().Subnets[0]
 	w.applyReady("default", minimalSpec)
 	w.apply(pool("web", "default"), pods("web", 1))

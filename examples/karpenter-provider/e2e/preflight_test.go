@@ -59,7 +59,7 @@ func TestPreflightBlocksWhatIsCertainAndWarnsOfTheRest(t *testing.T) {
 	}{
 		{endpoint("172.21.0.1:443"), false, "discovery.endpoint-cluster-ip"},
 		{endpoint("10.243.65.9:6443"), false, "discovery.endpoint-not-in-certificate"},
-		{endpoint("203.0.113.9:6443"), false, "discovery.endpoint-public"},
+		{endpoint("203.0.113.9:6443"), true, "discovery.endpoint-public"},
 		{specWith("k8s-workers", "mute"), false, "network.flow-blocked"},
 		{minimalSpec + ", subnet: walled", false, "deny-all"},
 		{minimalSpec + ", subnet: dropped", false, "black-hole"},
