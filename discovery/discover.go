@@ -2,7 +2,6 @@ package discovery
 
 import (
 	"context"
-	"fmt"
 	"net/netip"
 	"time"
 
@@ -48,29 +47,14 @@ func Discover(ctx context.Context, kube kubernetes.Interface, options Options) (
 	return cluster, report, nil
 }
 
-// File is the content of a YAML or JSON file, and the name that messages give it.
-type File struct {
-	Name string
-	Data []byte
-}
-
 // FromFiles is Discover for saved objects, kubeadm's configuration files, a kubeconfig and
 // `kubectl version -o json`. The error is for files that cannot be read;
 // [joinery.FindingsOf] gives each problem with its file and line.
-func FromFiles(files []File, options Options) (joinery.Cluster, joinery.Report, error) {
+func FromFiles(files []joinery.File, options Options) (joinery.Cluster, joinery.Report, error) {
 	found, warnings := readFiles(files)
 	if err := warnings.Err(); err != nil {
 		return joinery.Cluster{}, nil, err
 	}
 	cluster, report := resolve(found, options)
 	return cluster, append(warnings, report...), nil
-}
-
-// FromManifests is FromFiles for content without names. Messages say "file 1", "file 2" and so on.
-func FromManifests(files [][]byte, options Options) (joinery.Cluster, joinery.Report, error) {
-	named := make([]File, len(files))
-	for i, data := range files {
-		named[i] = File{Name: fmt.Sprintf("file %d", i+1), Data: data}
-	}
-	return FromFiles(named, options)
 }

@@ -18,7 +18,7 @@ import (
 func TestRealDualStackDumpIsReadWhole(t *testing.T) {
 	dump, err := os.ReadFile(testenv.ReferenceData(t, "cluster", "kubeadm-dual-stack.yaml"))
 	require.NoError(t, err)
-	cluster, report, err := discovery.FromManifests([][]byte{dump}, discovery.Options{})
+	cluster, report, err := discovery.FromFiles([]joinery.File{{Name: "dump.yaml", Data: dump}}, discovery.Options{})
 	require.NoError(t, err)
 
 	assert.Equal(t, []string{"discovery.cni-unknown"}, report.Codes())
@@ -33,7 +33,7 @@ func TestRealDualStackDumpIsReadWhole(t *testing.T) {
 }
 
 func TestNothingIsAssumedOfAnEmptyDump(t *testing.T) {
-	cluster, report, err := discovery.FromManifests(nil, discovery.Options{})
+	cluster, report, err := discovery.FromFiles(nil, discovery.Options{})
 	require.NoError(t, err)
 	assert.Empty(t, cluster.Sources)
 	assert.Subset(t, report.Codes(), []string{
@@ -82,12 +82,12 @@ func TestNewestKubeletStandsInForTheVersionWithAWarning(t *testing.T) {
 }
 
 func TestDumpsOfTwoClustersAreRefusedAndARepeatIsNot(t *testing.T) {
-	a := discovery.File{Name: "a.yaml", Data: []byte(kubeadm("kubernetesVersion: v1.30.0") + "\n---\n" + apiServers("10.0.0.4"))}
-	b := discovery.File{Name: "b.yaml", Data: []byte("\n" + kubeadm("kubernetesVersion: v1.31.0"))}
-	_, _, err := discovery.FromFiles([]discovery.File{a, b}, discovery.Options{})
+	a := joinery.File{Name: "a.yaml", Data: []byte(kubeadm("kubernetesVersion: v1.30.0") + "\n---\n" + apiServers("10.0.0.4"))}
+	b := joinery.File{Name: "b.yaml", Data: []byte("\n" + kubeadm("kubernetesVersion: v1.31.0"))}
+	_, _, err := discovery.FromFiles([]joinery.File{a, b}, discovery.Options{})
 	assert.ErrorContains(t, err, "b.yaml:2: ConfigMap kube-system/kubeadm-config differs from the one at a.yaml:1")
 
-	cluster, _, err := discovery.FromFiles([]discovery.File{a, a}, discovery.Options{})
+	cluster, _, err := discovery.FromFiles([]joinery.File{a, a}, discovery.Options{})
 	require.NoError(t, err)
 	assert.Len(t, cluster.APIServerAddresses, 1)
 }

@@ -3,16 +3,17 @@ package discovery_test
 import (
 	"fmt"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
 )
 
-func ExampleFromManifests() {
+func ExampleFromFiles_partial() {
 	dump := []byte(`
 kind: Service
 metadata: {namespace: kube-system, name: coredns, labels: {k8s-app: kube-dns}}
 spec: {clusterIP: 172.21.0.53}
 `)
-	cluster, report, err := discovery.FromManifests([][]byte{dump}, discovery.Options{})
+	cluster, report, err := discovery.FromFiles([]joinery.File{{Name: "dump.yaml", Data: dump}}, discovery.Options{})
 	if err != nil {
 		fmt.Println(err)
 		return
@@ -25,11 +26,11 @@ spec: {clusterIP: 172.21.0.53}
 }
 
 func ExampleFromFiles() {
-	config := discovery.File{Name: "kubeadm.yaml", Data: []byte(`kind: ClusterConfiguration
+	config := joinery.File{Name: "kubeadm.yaml", Data: []byte(`kind: ClusterConfiguration
 controlPlaneEndpoint: 10.243.65.4:6443
 networking: {serviceSubnet: 172.21.0.0/16}
 `)}
-	_, report, err := discovery.FromFiles([]discovery.File{config}, discovery.Options{APIServerEndpoint: "https://172.21.0.1"})
+	_, report, err := discovery.FromFiles([]joinery.File{config}, discovery.Options{APIServerEndpoint: "https://172.21.0.1"})
 	if err != nil {
 		fmt.Println(err)
 		return

@@ -19,7 +19,7 @@ import (
 
 func discover(t *testing.T, options discovery.Options, objects ...string) (joinery.Cluster, joinery.Report) {
 	t.Helper()
-	cluster, report, err := discovery.FromFiles([]discovery.File{{Name: "dump.yaml", Data: []byte(strings.Join(objects, "\n---\n"))}}, options)
+	cluster, report, err := discovery.FromFiles([]joinery.File{{Name: "dump.yaml", Data: []byte(strings.Join(objects, "\n---\n"))}}, options)
 	require.NoError(t, err)
 	return cluster, report
 }

@@ -133,14 +133,14 @@ func TestAgainstARealAPIServer(t *testing.T) {
 	})
 
 	t.Run("kubectl's dump gives the same answer", func(t *testing.T) {
-		var files [][]byte
+		var files []joinery.File
 		for _, args := range []string{"get -A -o yaml configmaps,services,endpointslices,servicecidrs,namespaces,nodes,daemonsets,ippools", "version -o json"} {
 			command := exec.CommandContext(t.Context(), testenv.Program(t, "kubectl"), append(strings.Fields(args), "--kubeconfig", c.Kubeconfig, "--cache-dir", t.TempDir())...)
 			out, err := command.Output()
 			require.NoError(t, err)
-			files = append(files, out)
+			files = append(files, joinery.File{Name: args, Data: out})
 		}
-		saved, report, err := discovery.FromManifests(files, discovery.Options{})
+		saved, report, err := discovery.FromFiles(files, discovery.Options{})
 		require.NoError(t, err)
 		assert.Empty(t, report)
 		live, _ := ask(t, c.Config, discovery.Options{})

@@ -22,7 +22,7 @@ type dumpReader struct {
 	seen map[string]any
 }
 
-func readFiles(files []File) (*objects, joinery.Report) {
+func readFiles(files []joinery.File) (*objects, joinery.Report) {
 	d := dumpReader{objects: newObjects(), seen: map[string]any{}}
 	var report joinery.Report
 	for _, file := range files {

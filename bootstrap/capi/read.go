@@ -14,12 +14,6 @@ import (
 	"github.com/joinery/joinery/proxy"
 )
 
-// File is a user's file. Findings quote its name.
-type File struct {
-	Name string
-	Data []byte
-}
-
 // Overrides are variables that win over those of a flat configuration. An empty value overrides nothing.
 type Overrides struct {
 	// Getenv is usually os.Getenv. Nil means no environment.
@@ -30,7 +24,7 @@ type Overrides struct {
 
 // Read reads one pools file, which is a Config in YAML or JSON, or converts a flat Tanzu
 // configuration. It reports what cannot be read; Render checks the rest, and names the files' lines.
-func Read(files []File, overrides Overrides) (Config, joinery.Report) {
+func Read(files []joinery.File, overrides Overrides) (Config, joinery.Report) {
 	docs, report := tkg.Parse(files)
 	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
 		return Config{}, report

@@ -22,7 +22,7 @@ import (
 const withProxy = "proxy: {httpProxy: 'http://me:s3cret@proxy.example.com:3128', noProxy: [10.20.0.0/24, .corp.example]}\n" //nolint:gosec // Made up for the test.
 
 func readText(content string) (capi.Config, joinery.Report) {
-	return capi.Read([]capi.File{{Name: "p.yaml", Data: []byte(content)}}, capi.Overrides{})
+	return capi.Read([]joinery.File{{Name: "p.yaml", Data: []byte(content)}}, capi.Overrides{})
 }
 
 func sampleText(t *testing.T) string {
@@ -216,7 +216,7 @@ func TestRealConfigurationsAreToldWhatTheyLack(t *testing.T) {
 	read := func(name string, set map[string]string) (capi.Config, joinery.Report) {
 		data, err := os.ReadFile(testenv.ReferenceData(t, "real", "tanzu", name))
 		require.NoError(t, err)
-		return capi.Read([]capi.File{{Name: "c.yaml", Data: data}}, capi.Overrides{Set: set})
+		return capi.Read([]joinery.File{{Name: "c.yaml", Data: data}}, capi.Overrides{Set: set})
 	}
 	_, report := read("vmware-tanzu-labs--ex-config.yaml", nil)
 	assert.ErrorContains(t, report.Err(), "c.yaml:7: INFRASTRUCTURE_PROVIDER is azure")

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/tanzu"
 	"github.com/joinery/joinery/internal/testenv"
 	"github.com/joinery/joinery/internal/tkg/tkgtest"
@@ -60,10 +61,10 @@ func TestARealAPIServerAcceptsEveryObjectUnderStrictValidation(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		objects, _ := tanzu.RenderFiles([]tanzu.File{fileAt(t, path)}, overrides(named))
+		objects, _ := tanzu.RenderFiles([]joinery.File{fileAt(t, path)}, overrides(named))
 		assert.NoError(t, apply(objects), path)
 	}
-	objects, _ := tanzu.RenderFiles([]tanzu.File{fileAt(t, "testdata/objects.yaml")}, tanzu.Overrides{})
+	objects, _ := tanzu.RenderFiles([]joinery.File{fileAt(t, "testdata/objects.yaml")}, tanzu.Overrides{})
 	assert.NoError(t, apply(objects))
 
 	objects, report := render(t, "CNI=calico CALICO_IPV4_AUTODETECTION_METHOD=first-found")

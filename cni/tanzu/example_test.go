@@ -3,6 +3,7 @@ package tanzu_test
 import (
 	"fmt"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/tanzu"
 )
 
@@ -25,8 +26,8 @@ func ExampleRender() {
 }
 
 func ExampleRenderFiles() {
-	file := tanzu.File{Name: "shop.yaml", Data: []byte("CLUSTER_NAME: shop\nCLUSTER_CIDR: 192.0.2.0/16\n")}
-	_, report := tanzu.RenderFiles([]tanzu.File{file}, tanzu.Overrides{Set: map[string]string{"KUBERNETES_RELEASE": "v1.27.5---vmware.1-tkg.1"}})
+	file := joinery.File{Name: "shop.yaml", Data: []byte("CLUSTER_NAME: shop\nCLUSTER_CIDR: 192.0.2.0/16\n")}
+	_, report := tanzu.RenderFiles([]joinery.File{file}, tanzu.Overrides{Set: map[string]string{"KUBERNETES_RELEASE": "v1.27.5---vmware.1-tkg.1"}})
 	fmt.Println(report[0].Path, report[0].Message)
 	// Output:
 	// shop.yaml:2 CLUSTER_CIDR has host bits set: 192.0.2.0/16 means the network 192.0.0.0/16

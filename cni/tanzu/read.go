@@ -11,12 +11,6 @@ import (
 	"github.com/joinery/joinery/internal/tkg"
 )
 
-// File is a user's file. Findings quote its name.
-type File struct {
-	Name string
-	Data []byte
-}
-
 // Overrides are variables that win over those in the files. An empty value overrides nothing.
 type Overrides struct {
 	// Getenv is usually os.Getenv. Nil means no environment.
@@ -28,7 +22,7 @@ type Overrides struct {
 // RenderFiles is Read and then Render, with the findings of both. It also takes finished
 // objects in place of a flat configuration: those are checked, put in order and given the
 // right spelling of the TKr, and are otherwise returned as they are.
-func RenderFiles(files []File, overrides Overrides) ([]unstructured.Unstructured, joinery.Report) {
+func RenderFiles(files []joinery.File, overrides Overrides) ([]unstructured.Unstructured, joinery.Report) {
 	docs, report := tkg.Parse(files)
 	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
 		for _, doc := range docs {
@@ -51,7 +45,7 @@ func RenderFiles(files []File, overrides Overrides) ([]unstructured.Unstructured
 }
 
 // Read reads a flat cluster configuration. It reports what cannot be read; Render checks the rest.
-func Read(files []File, overrides Overrides) (Config, joinery.Report) {
+func Read(files []joinery.File, overrides Overrides) (Config, joinery.Report) {
 	docs, report := tkg.Parse(files)
 	if report.HasErrors() {
 		return Config{}, report

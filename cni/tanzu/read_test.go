@@ -15,7 +15,9 @@ import (
 	"github.com/joinery/joinery/internal/tkg/tkgtest"
 )
 
-func text(content string) []tanzu.File { return []tanzu.File{{Name: "c.yaml", Data: []byte(content)}} }
+func text(content string) []joinery.File {
+	return []joinery.File{{Name: "c.yaml", Data: []byte(content)}}
+}
 
 func TestValuesAreReadAsUsersWriteThem(t *testing.T) {
 	config, report := tanzu.Read(text(`#! ytt comment
@@ -62,7 +64,7 @@ func TestAPasswordThatYAMLMisreadsIsRefusedAndNotShown(t *testing.T) {
 }
 
 func TestTwoFilesMayNotDisagree(t *testing.T) {
-	_, report := tanzu.Read(append(text("CNI: calico\nNAMESPACE:\n"), tanzu.File{Name: "d.yaml", Data: []byte("NAMESPACE: a\nCNI: none\n")}), tanzu.Overrides{})
+	_, report := tanzu.Read(append(text("CNI: calico\nNAMESPACE:\n"), joinery.File{Name: "d.yaml", Data: []byte("NAMESPACE: a\nCNI: none\n")}), tanzu.Overrides{})
 	assert.EqualError(t, report.Err(), "d.yaml:2: CNI has another value at c.yaml:1; keep the one you mean, and give one cluster's files at a time")
 }
 
@@ -77,7 +79,7 @@ func TestAPlaceholderIsReportedOnceWithItsLine(t *testing.T) {
 }
 
 func TestObjectsAreOrderedAndRespelledAndLoseNothing(t *testing.T) {
-	objects, report := tanzu.RenderFiles([]tanzu.File{fileAt(t, "testdata/objects.yaml")}, tanzu.Overrides{})
+	objects, report := tanzu.RenderFiles([]joinery.File{fileAt(t, "testdata/objects.yaml")}, tanzu.Overrides{})
 	require.Empty(t, report)
 	require.Equal(t, []string{"CalicoConfig", "ClusterBootstrap", "Cluster"}, tkgtest.Kinds(objects))
 	assert.Equal(t, map[string]string{"team": "web"}, objects[0].GetLabels())
@@ -120,7 +122,7 @@ func TestRealConfigurationsAreRenderedOnceTheyHaveANameAndARelease(t *testing.T)
 		"vmware-tanzu--config_default.yaml": {"tanzu.missing", "tanzu.missing"},
 		"vmware-tanzu-labs--ex-config.yaml": {"input.placeholder", "tanzu.missing"},
 	} {
-		files := []tanzu.File{fileAt(t, testenv.ReferenceData(t, "real", "tanzu", name))}
+		files := []joinery.File{fileAt(t, testenv.ReferenceData(t, "real", "tanzu", name))}
 		_, report := tanzu.RenderFiles(files, tanzu.Overrides{})
 		assert.Equal(t, wantErrors, errorCodes(report), name)
 

@@ -30,11 +30,11 @@ const (
 	proxied    = "TKG_HTTP_PROXY=http://proxy.example.com:3128 "
 )
 
-func fileAt(t *testing.T, path string) tanzu.File {
+func fileAt(t *testing.T, path string) joinery.File {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
-	return tanzu.File{Name: path, Data: data}
+	return joinery.File{Name: path, Data: data}
 }
 
 func overrides(variables string) tanzu.Overrides {
@@ -48,7 +48,7 @@ func overrides(variables string) tanzu.Overrides {
 
 func render(t *testing.T, variables string) ([]unstructured.Unstructured, joinery.Report) {
 	t.Helper()
-	return tanzu.RenderFiles([]tanzu.File{fileAt(t, "testdata/vsphere.yaml")}, overrides(variables))
+	return tanzu.RenderFiles([]joinery.File{fileAt(t, "testdata/vsphere.yaml")}, overrides(variables))
 }
 
 func mustRender(t *testing.T, variables string) []unstructured.Unstructured {
@@ -191,7 +191,7 @@ func TestPasswordsGoOnlyIntoSecrets(t *testing.T) {
 		require.NoError(t, report.Err())
 		assert.Contains(t, tkgtest.YAML(t, last(t, objects, "Secret")), secret)
 		others := slices.DeleteFunc(objects, func(o unstructured.Unstructured) bool { return o.GetKind() == "Secret" })
-		config, _ := tanzu.Read([]tanzu.File{fileAt(t, "testdata/vsphere.yaml")}, overrides(routable+way))
+		config, _ := tanzu.Read([]joinery.File{fileAt(t, "testdata/vsphere.yaml")}, overrides(routable+way))
 		asJSON, err := json.Marshal(config)
 		require.NoError(t, err)
 		assert.NotContains(t, fmt.Sprintf("%s %v %s %#v %+v", tkgtest.YAML(t, others...), report, asJSON, config.VSphere, config.RoutablePods), "s3cret")

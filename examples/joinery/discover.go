@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/internal/cli"
-	"github.com/joinery/joinery/internal/manifest"
 )
 
 func newDiscoverCommand() *cobra.Command {
@@ -43,8 +40,8 @@ func newDiscoverCommand() *cobra.Command {
 		var cluster joinery.Cluster
 		var report joinery.Report
 		if len(files.Paths) > 0 {
-			var dumps []discovery.File
-			if dumps, err = discoverReadFiles(files.Paths, cmd.InOrStdin()); err == nil {
+			var dumps []joinery.File
+			if dumps, err = files.Load(); err == nil {
 				cluster, report, err = discovery.FromFiles(dumps, options)
 			}
 		} else {
@@ -59,34 +56,6 @@ func newDiscoverCommand() *cobra.Command {
 		return output.Print(discovered{discovery.Save(cluster)}, report)
 	}
 	return cmd
-}
-
-// discoverReadFiles returns the files as they are, so that messages have their real names and lines.
-// Whatever is not in a directory is read only once, since it may be a pipe.
-func discoverReadFiles(paths []string, stdin io.Reader) ([]discovery.File, error) {
-	var files []discovery.File
-	var report joinery.Report
-	for _, path := range paths {
-		names := []string{path}
-		if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
-			docs, findings := manifest.Read(names, nil)
-			if findings.HasErrors() {
-				report = append(report, findings...)
-			}
-			names = nil
-			for _, doc := range docs {
-				names = append(names, doc.File)
-			}
-		}
-		for _, name := range slices.Compact(names) {
-			data, err := manifest.ReadText(name, stdin)
-			if name == "-" {
-				name = "<stdin>"
-			}
-			files, report = append(files, discovery.File{Name: name, Data: data}), append(report, joinery.FindingsOf(err)...)
-		}
-	}
-	return files, cli.Unreadable(report)
 }
 
 func discoverConnect(rules *clientcmd.ClientConfigLoadingRules, kubeContext string) (kubernetes.Interface, error) {

@@ -37,13 +37,9 @@ func (s *nsxSource) withManager() *nsxSource {
 }
 
 func (s *nsxSource) read() (nsx.Input, joinery.Report, error) {
-	read, err := discoverReadFiles(s.files.Paths, s.cmd.InOrStdin())
+	files, err := s.files.Load()
 	if err != nil {
 		return nsx.Input{}, nil, err
-	}
-	files := make([]nsx.File, len(read))
-	for i, file := range read {
-		files[i] = nsx.File(file)
 	}
 	input, report := nsx.ReadInput(files, os.Getenv)
 	if err := cli.Unreadable(report); err != nil {

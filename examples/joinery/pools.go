@@ -28,13 +28,9 @@ func newPoolsCommand() *cobra.Command {
 		if v := capi.Version(*version); v != "" && v != capi.V1Beta1 && v != capi.V1Beta2 {
 			return fmt.Errorf("--api-version is %q, not v1beta1 or v1beta2", v)
 		}
-		given, set, err := input.read(cmd, args)
+		files, set, err := input.read(args)
 		if err != nil {
 			return err
-		}
-		files := make([]capi.File, len(given))
-		for i, file := range given {
-			files[i] = capi.File(file)
 		}
 		config, report := capi.Read(files, capi.Overrides{Getenv: os.Getenv, Set: set})
 		if err := tanzuUnreadable(report); err != nil {

@@ -23,7 +23,7 @@ func newTanzuCommand() *cobra.Command {
 	target := render.Flags().String("target", "", "standalone, supervisor or tkc; the default follows from the configuration")
 
 	render.RunE = func(cmd *cobra.Command, args []string) error {
-		files, set, err := input.read(cmd, args)
+		files, set, err := input.read(args)
 		if err != nil {
 			return err
 		}

@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,9 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/cni/tanzu"
 	"github.com/joinery/joinery/internal/cli"
-	"github.com/joinery/joinery/internal/manifest"
 )
 
 // tanzuInput is the flags of a command that reads a flat Tanzu configuration.
@@ -33,7 +29,7 @@ func tanzuAddInput(cmd *cobra.Command, what string) *tanzuInput {
 }
 
 // read returns the files, and the variables that the flags and the NAME argument set.
-func (in *tanzuInput) read(cmd *cobra.Command, args []string) ([]tanzu.File, map[string]string, error) {
+func (in *tanzuInput) read(args []string) ([]joinery.File, map[string]string, error) {
 	set := map[string]string{}
 	for i, pair := range in.set {
 		name, value, ok := strings.Cut(pair, "=")
@@ -48,37 +44,8 @@ func (in *tanzuInput) read(cmd *cobra.Command, args []string) ([]tanzu.File, map
 	if len(args) > 0 {
 		set["CLUSTER_NAME"] = args[0]
 	}
-	var files []tanzu.File
-	for _, path := range in.files.Paths {
-		paths, err := tanzuFilesAt(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, name := range paths {
-			data, err := manifest.ReadText(name, cmd.InOrStdin())
-			if err != nil {
-				return nil, nil, err
-			}
-			if name == "-" {
-				name = "<stdin>"
-			}
-			files = append(files, tanzu.File{Name: name, Data: data})
-		}
-	}
-	return files, set, nil
-}
-
-// tanzuFilesAt returns the path, or a directory's files.
-func tanzuFilesAt(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // Reading the file reports the error.
-	}
-	docs, report := manifest.Read([]string{path}, nil)
-	var paths []string
-	for _, doc := range docs {
-		paths = append(paths, doc.File)
-	}
-	return slices.Compact(paths), cli.Unreadable(report)
+	files, err := in.files.Load()
+	return files, set, err
 }
 
 // tanzuUnreadable tells input that could not be read from input that was read and is wrong.

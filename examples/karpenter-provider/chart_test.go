@@ -83,7 +83,8 @@ func TestHelmInstallsTwoReplicasThatWorkUnderItsRBAC(t *testing.T) {
 	require.NoError(t, world.ApplyYAML(ctx, "{apiVersion: v1, kind: Namespace, metadata: {name: "+namespace+", labels: {pod-security.kubernetes.io/enforce: restricted}}}"))
 
 	install := exec.CommandContext(ctx, helm, "install", "karpenter", chart, "--kubeconfig", world.Kubeconfig, "--namespace", namespace,
-		"--set", "controller.env.IBM_REGION=eu-de", "--set", "trustedProfileID=Profile-1")
+		"--set", "controller.env.IBM_REGION=eu-de", "--set", "trustedProfileID=Profile-1",
+		"--set", "controller.env.HTTP_PROXY="+world.Cloud.URL()) // The simulator is the proxy too, and the only way to the name below.
 	install.Env = append(os.Environ(), "HOME="+t.TempDir())
 	output, err := install.CombinedOutput()
 	require.NoError(t, err, "%s", output)
@@ -100,7 +101,7 @@ func TestHelmInstallsTwoReplicasThatWorkUnderItsRBAC(t *testing.T) {
 	start := func() (cmd *exec.Cmd, log *strings.Builder, metricsPort string) {
 		metricsPort, healthPort := freePort(t), freePort(t)
 		cmd, log = program(t, "", append(container.Args, "--kubeconfig", kubeconfig, "--bind-address=127.0.0.1", "--metrics-port", metricsPort,
-			"--health-probe-port", healthPort, "--ibm-endpoint", world.Cloud.URL(), "--ibm-token-file", token, "--ibm-requests-per-second=200")...), &strings.Builder{}
+			"--health-probe-port", healthPort, "--ibm-endpoint=http://ibm.invalid", "--ibm-token-file", token, "--ibm-requests-per-second=200")...), &strings.Builder{}
 		for _, variable := range container.Env {
 			cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 		}

@@ -28,6 +28,15 @@ func (f *Files) Read() ([]manifest.Document, joinery.Report, error) {
 	return docs, report, Unreadable(report)
 }
 
+// Load returns the files unparsed, so that a package's findings can name them. Its error is as Read's.
+func (f *Files) Load() ([]joinery.File, error) { return Load(f.cmd, f.Paths) }
+
+// Load is Files.Load for paths from another flag.
+func Load(cmd *cobra.Command, paths []string) ([]joinery.File, error) {
+	files, report := manifest.Load(paths, cmd.InOrStdin())
+	return files, Unreadable(report)
+}
+
 // Unreadable turns a report with errors into the error that ends a command with
 // exit status 2, keeping its warnings. It returns nil for any other report.
 func Unreadable(report joinery.Report) error {

@@ -31,20 +31,33 @@ const (
 // .yaml, .yml and .json files in it, and "-" means stdin. An error in the report
 // means that some input could not be read; the other files' documents are still returned.
 func Read(paths []string, stdin io.Reader) ([]Document, joinery.Report) {
-	var docs []Document
-	var report joinery.Report
+	files, report := Load(paths, stdin)
+	docs, findings := ParseFiles(files)
+	return docs, append(report, findings...)
+}
+
+// Load is Read without the parsing, for a package that takes the files themselves. Their data is as Text returns it.
+func Load(paths []string, stdin io.Reader) (files []joinery.File, report joinery.Report) {
 	for _, path := range paths {
-		files, err := expand(path)
+		names, err := expand(path)
 		report = append(report, joinery.FindingsOf(err)...)
-		for _, file := range files {
-			text, err := ReadText(file, stdin)
+		for _, name := range names {
+			text, err := ReadText(name, stdin)
 			if err != nil {
 				report = append(report, joinery.FindingsOf(err)...)
 				continue
 			}
-			parsed, findings := Parse(displayName(file), text)
-			docs, report = append(docs, parsed...), append(report, findings...)
+			files = append(files, joinery.File{Name: displayName(name), Data: text})
 		}
+	}
+	return files, report
+}
+
+// ParseFiles is Parse for each of the files.
+func ParseFiles(files []joinery.File) (docs []Document, report joinery.Report) {
+	for _, file := range files {
+		parsed, findings := Parse(file.Name, file.Data)
+		docs, report = append(docs, parsed...), append(report, findings...)
 	}
 	return docs, report
 }

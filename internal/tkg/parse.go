@@ -13,24 +13,9 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
-// File is the shape of the File types that the public packages declare.
-type File = struct {
-	Name string
-	Data []byte
-}
-
-// YAML takes an unquoted password that starts with * for an alias, and its error quotes the rest.
-var unknownAnchor = regexp.MustCompile(`unknown anchor '.*' referenced`)
-
 // Parse returns the files' documents, or none if a file cannot be parsed.
-func Parse[F ~File](files []F) (docs []manifest.Document, report joinery.Report) {
-	for _, file := range files {
-		parsed, findings := manifest.Parse(File(file).Name, File(file).Data)
-		docs, report = append(docs, parsed...), append(report, findings...)
-	}
-	for i := range report {
-		report[i].Message = unknownAnchor.ReplaceAllString(report[i].Message, "a value starts with * and is not in quotes")
-	}
+func Parse(files []joinery.File) ([]manifest.Document, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
 	if report.HasErrors() {
 		return nil, report
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/network/nsx"
 	"github.com/joinery/joinery/network/nsx/nsxsim"
 )
@@ -32,7 +33,7 @@ func TestEachWayToAuthenticateWorksFromTanzusVariables(t *testing.T) {
 		"password": "NSXT_USERNAME: admin\nNSXT_PASSWORD: <encoded:" + encode([]byte(nsxsim.Password)) + ">",
 		"remote":   "NSXT_REMOTE_AUTH: true\nNSXT_USERNAME: " + nsxsim.RemoteUsername + "\nNSXT_PASSWORD: " + nsxsim.Password,
 	} {
-		input, report := nsx.ReadInput([]nsx.File{{Name: name, Data: []byte("NSXT_ROOT_CA_DATA_B64: " + encode(w.CA) + "\n" + text)}}, nil)
+		input, report := nsx.ReadInput([]joinery.File{{Name: name, Data: []byte("NSXT_ROOT_CA_DATA_B64: " + encode(w.CA) + "\n" + text)}}, nil)
 		require.Empty(t, report, name)
 		assert.Empty(t, w.as(input.Config).apply(newCluster(name, block, 1), nsx.PlanOptions{}), name)
 		block++

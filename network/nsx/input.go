@@ -11,12 +11,6 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
-// File is the content of a YAML or JSON file, and the name that messages give it.
-type File struct {
-	Name string
-	Data []byte
-}
-
 // Input is what files and the environment say about a cluster and its NSX manager. Any of it may be empty.
 type Input struct {
 	Cluster Cluster
@@ -28,7 +22,7 @@ type Input struct {
 // ReadInput reads a Tanzu cluster configuration, and Nodes, Pods and the credentials' Secret as kubectl prints them.
 // As with the Tanzu CLI, a variable from getenv, which may be nil, wins over the file's.
 // An error in the report means that the input could not be read.
-func ReadInput(files []File, getenv func(string) string) (Input, joinery.Report) {
+func ReadInput(files []joinery.File, getenv func(string) string) (Input, joinery.Report) {
 	r := &reader{variables: map[string]variable{}, nodes: map[string]Node{}}
 	for _, file := range files {
 		docs, findings := manifest.Parse(file.Name, file.Data)

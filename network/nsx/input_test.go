@@ -14,7 +14,7 @@ import (
 )
 
 func read(text string) (nsx.Input, joinery.Report) {
-	return nsx.ReadInput([]nsx.File{{Name: "in.yaml", Data: []byte(text)}}, nil)
+	return nsx.ReadInput([]joinery.File{{Name: "in.yaml", Data: []byte(text)}}, nil)
 }
 
 func readFile(t *testing.T, path string) (nsx.Input, joinery.Report) {

@@ -101,8 +101,10 @@ func (c *Controller) plan(ctx context.Context, claim *karpv1.NodeClaim, plans ma
 	class, leaving := c.Classes.Get(claim.Spec.NodeClassRef.Name), claim.DeletionTimestamp != nil
 	var entries []entry
 	for _, r := range records(claim) {
-		// Until the class is resolved, what was wanted still is.
-		entries = append(entries, entry{record: r, claim: claim, recorded: true, wanted: class == nil && !leaving || leaving && r.Keep})
+		// One that is left out of the plan is left alone: a member to keep, or any while its class is not resolved.
+		if leaving && !r.Keep || !leaving && class != nil {
+			entries = append(entries, entry{record: r, claim: claim, recorded: true})
+		}
 	}
 	if class != nil && len(class.Pools) > 0 && !leaving && initializedAt(claim) != nil {
 		var node corev1.Node
@@ -155,7 +157,7 @@ func (c *Controller) step(ctx context.Context, region string, p *plan) (done boo
 		switch present := slices.ContainsFunc(current, member.Is); {
 		case e.wanted && present && !e.recorded:
 			// Someone else added it, so it is theirs.
-		case e.wanted && e.claim.DeletionTimestamp == nil && !poolGone:
+		case e.wanted && !poolGone:
 			if err := c.save(ctx, e, true); err != nil {
 				return false, err
 			}

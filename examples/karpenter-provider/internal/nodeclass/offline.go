@@ -29,7 +29,7 @@ func CheckOffline(_ context.Context, class *v1alpha1.IBMNodeClass) (joinery.Repo
 	report = slices.Concat(report, r.readTagsAndVolumes(), r.readBootstrap())
 
 	if endpoint := r.Spec.APIServerEndpoint; endpoint != "" {
-		_, findings, err := discovery.FromManifests(nil, discovery.Options{APIServerEndpoint: endpoint})
+		_, findings, err := discovery.FromFiles(nil, discovery.Options{APIServerEndpoint: endpoint})
 		if err != nil {
 			return nil, err
 		}
