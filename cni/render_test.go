@@ -114,7 +114,7 @@ func TestMistakeInAnIntentIsNamed(t *testing.T) {
 	good := string(readFiles(t, "testdata/intent.yaml")[0].Data)
 	for _, test := range [][3]string{
 		{"subjects:", "subject:", "nearest valid: subjects"},
-		{"tier: compliance", "tier: complience", "nearest valid: compliance"},
+		{"tier: compliance", "tier: compliant", "nearest valid: compliance"},
 		{"ports: [tcp/5432]", "ports:", "ports is blank"},
 		{"ports: [tcp/5432]", "ports: []", "ports is blank"},
 		{"tcp/465-587", "tcp/587-465", "spec.policies[0].egress[0].ports[1]"},
