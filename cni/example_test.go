@@ -26,7 +26,7 @@ func ExampleRender() {
 }
 
 func ExampleNetwork_Check() {
-	network, report := cni.Load([]cni.File{{Name: "shop.yaml", Data: []byte(`
+	network, report := cni.Load([]joinery.File{{Name: "shop.yaml", Data: []byte(`
 apiVersion: v1
 kind: Pod
 metadata: {namespace: shop, name: db}

@@ -51,8 +51,8 @@ func pod(name, labels, spec, addr string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {namespace: %s, name: %s, labels: {%s}}, spec: {%s}, status: {podIP: %q}}", namespace, name, labels, spec, addr)
 }
 
-func files(docs ...string) []cni.File {
-	return []cni.File{{Name: "test.yaml", Data: []byte(strings.Join(docs, "\n---\n"))}}
+func files(docs ...string) []joinery.File {
+	return []joinery.File{{Name: "test.yaml", Data: []byte(strings.Join(docs, "\n---\n"))}}
 }
 
 func loadAs(t testing.TB, name string, docs ...string) (*cni.Network, joinery.Report) {
@@ -116,16 +116,16 @@ func cidr(text string, except ...string) cni.Peer {
 	return cni.Peer{CIDR: netip.MustParsePrefix(text), Except: prefixes(except...)}
 }
 
-func readFiles(t testing.TB, pattern string) []cni.File {
+func readFiles(t testing.TB, pattern string) []joinery.File {
 	t.Helper()
 	names, err := filepath.Glob(pattern)
 	require.NoError(t, err)
 	require.NotEmpty(t, names)
-	all := make([]cni.File, len(names))
+	all := make([]joinery.File, len(names))
 	for i, name := range names {
 		data, err := os.ReadFile(name)
 		require.NoError(t, err)
-		all[i] = cni.File{Name: name, Data: data}
+		all[i] = joinery.File{Name: name, Data: data}
 	}
 	return all
 }

@@ -99,7 +99,7 @@ type Peer struct {
 }
 
 // ParseIntent reads one PolicyIntent from YAML or JSON. Its values are checked by Render.
-func ParseIntent(file File) (Intent, joinery.Report) {
+func ParseIntent(file joinery.File) (Intent, joinery.Report) {
 	const header = "start it with apiVersion: joinery/v1alpha1 and kind: PolicyIntent"
 	docs, report := manifest.Parse(file.Name, file.Data)
 	switch {

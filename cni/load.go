@@ -16,12 +16,6 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
-// File is YAML or JSON. Name appears in findings and decisions.
-type File struct {
-	Name string
-	Data []byte
-}
-
 // LoadOptions say what the files do not.
 type LoadOptions struct {
 	// Target.CNI is inferred from the policies' kinds if empty.
@@ -44,7 +38,7 @@ func (n *Network) CNI() string { return n.cni }
 
 // Load reads policies, workloads, namespaces and what policies refer to, and skips other objects. An object replaces
 // an earlier one of the same name, as it would if applied. If the report has an error there is no network.
-func Load(files []File, options LoadOptions) (*Network, joinery.Report) {
+func Load(files []joinery.File, options LoadOptions) (*Network, joinery.Report) {
 	var docs []manifest.Document
 	var report joinery.Report
 	for i, file := range files {

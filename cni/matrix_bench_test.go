@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 )
 
@@ -19,10 +20,10 @@ func benchName(i int) string { return fmt.Sprintf("ns%d/app%d", i%benchNamespace
 
 // largeCluster has 1,000 policies: for each workload, a NetworkPolicy for ingress and an Antrea policy for egress.
 // Each pod has an address of its own. Egress is open but for a few rules, and a fifth of the workloads accept every namespace.
-func largeCluster(replicas int) []cni.File {
+func largeCluster(replicas int) []joinery.File {
 	g := newGenerator(1)
 	var policies []string
-	var all []cni.File
+	var all []joinery.File
 	for i := range benchWorkloads {
 		own := fmt.Sprintf("podSelector: {matchLabels: {app: app%d}}", i)
 		from := fmt.Sprintf("{podSelector: {}}, {namespaceSelector: {}, podSelector: {matchLabels: {team: team%d}}}", g.IntN(20))
@@ -39,7 +40,7 @@ func largeCluster(replicas int) []cni.File {
 			fmt.Fprintf(&pods, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": "ns%d", "name": "app%d-%d", "labels": {"app": "app%d", "team": "team%d"},
 "ownerReferences": [{"controller": true, "kind": "ReplicaSet", "name": "app%d"}]}, "status": {"podIP": "10.%d.%d.%d"}}`, i%benchNamespaces, i, r, i, i%20, i, n>>16, n>>8&255, n&255)
 		}
-		all = append(all, cni.File{Data: []byte(pods.String())})
+		all = append(all, joinery.File{Data: []byte(pods.String())})
 	}
 	return append(all, files(policies...)...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go4.org/netipx"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 	"github.com/joinery/joinery/internal/testenv"
 )
@@ -113,7 +114,7 @@ func TestPublicPoliciesAreRead(t *testing.T) {
 	}
 	for _, name := range []string{cni.Antrea, cni.Calico, cni.Cilium} {
 		for _, file := range readFiles(t, testenv.ReferenceData(t, "real", name, "*")) {
-			network, report := cni.Load(append([]cni.File{file}, workloads...), cni.LoadOptions{})
+			network, report := cni.Load(append([]joinery.File{file}, workloads...), cni.LoadOptions{})
 			require.NoError(t, report.Err())
 			assert.Equal(t, name, network.CNI())
 			assert.False(t, network.Lint().HasErrors())

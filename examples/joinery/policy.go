@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"net/netip"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +10,6 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 	"github.com/joinery/joinery/internal/cli"
-	"github.com/joinery/joinery/internal/manifest"
 )
 
 func newPolicyCommand() *cobra.Command {
@@ -66,35 +63,6 @@ func addPolicyClusterFlags(cmd *cobra.Command, target *cni.Target, cluster *join
 	cmd.Flags().Var(policyList[netip.Addr]{&cluster.DNSIPs, netip.ParseAddr}, "dns-ip", "an `address` of cluster DNS (repeatable)")
 }
 
-// readPolicyFiles keeps each file whole, so that decisions can name its lines.
-func readPolicyFiles(cmd *cobra.Command, paths []string) ([]cni.File, error) {
-	var files []cni.File
-	for _, path := range paths {
-		names := []string{path}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			docs, report := manifest.Read(names, nil)
-			if err := cli.Unreadable(report); err != nil {
-				return nil, err
-			}
-			names = nil
-			for _, doc := range docs {
-				names = append(names, doc.File)
-			}
-		}
-		for _, name := range slices.Compact(names) {
-			data, err := manifest.ReadText(name, cmd.InOrStdin())
-			if err != nil {
-				return nil, err
-			}
-			if name == "-" {
-				name = "<stdin>"
-			}
-			files = append(files, cni.File{Name: name, Data: data})
-		}
-	}
-	return files, nil
-}
-
 // addPolicyNetwork gives cmd the flags that describe a cluster, and returns the function that loads and lints it.
 func addPolicyNetwork(cmd *cobra.Command) func() (*cni.Network, joinery.Report, error) {
 	var options cni.LoadOptions
@@ -102,7 +70,7 @@ func addPolicyNetwork(cmd *cobra.Command) func() (*cni.Network, joinery.Report, 
 	addPolicyClusterFlags(cmd, &options.Target, &options.Cluster)
 	_ = cmd.MarkFlagRequired("filename") // The flag was just added.
 	return func() (*cni.Network, joinery.Report, error) {
-		files, err := readPolicyFiles(cmd, paths.Paths)
+		files, err := cli.Load(cmd, paths.Paths)
 		if err != nil {
 			return nil, nil, err
 		}

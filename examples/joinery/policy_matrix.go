@@ -82,14 +82,14 @@ func newPolicyDiffCommand() *cobra.Command {
 		if first := slices.Index(all, "-"); first >= 0 && slices.Contains(all[first+1:], "-") {
 			return errors.New("standard input can be read only once")
 		}
-		var files [3][]cni.File
+		var files [3][]joinery.File
 		for i, paths := range [][]string{common.Paths, *before, *after} {
 			var err error
-			if files[i], err = readPolicyFiles(cmd, paths); err != nil {
+			if files[i], err = cli.Load(cmd, paths); err != nil {
 				return err
 			}
 		}
-		networks, report := loadPolicySides([2][]cni.File{slices.Concat(files[0], files[1]), slices.Concat(files[0], files[2])}, loading)
+		networks, report := loadPolicySides([2][]joinery.File{slices.Concat(files[0], files[1]), slices.Concat(files[0], files[2])}, loading)
 		if err := cli.Unreadable(report); err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func newPolicyDiffCommand() *cobra.Command {
 }
 
 // loadPolicySides gives a side that has only Kubernetes' own kinds the CNI of the other side.
-func loadPolicySides(files [2][]cni.File, options cni.LoadOptions) (networks [2]*cni.Network, report joinery.Report) {
+func loadPolicySides(files [2][]joinery.File, options cni.LoadOptions) (networks [2]*cni.Network, report joinery.Report) {
 	var reports [2]joinery.Report
 	for side := range files {
 		networks[side], reports[side] = cni.Load(files[side], options)

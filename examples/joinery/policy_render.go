@@ -41,7 +41,7 @@ func newPolicyRenderCommand() *cobra.Command {
 	}
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		files, err := readPolicyFiles(cmd, paths.Paths)
+		files, err := cli.Load(cmd, paths.Paths)
 		intent, report := cni.VCenterPreset(vcenter), joinery.Report{}
 		switch {
 		case err != nil:
