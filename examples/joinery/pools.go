@@ -24,7 +24,7 @@ func newPoolsCommand() *cobra.Command {
 	output, input := cli.AddOutput(render, "yaml"), tanzuAddInput(render, "a pools file, or a flat Tanzu configuration")
 	version := render.Flags().String("api-version", "", "Cluster API `version`: v1beta1 (the default) or v1beta2")
 
-	render.RunE = func(cmd *cobra.Command, args []string) error {
+	render.RunE = func(_ *cobra.Command, args []string) error {
 		if v := capi.Version(*version); v != "" && v != capi.V1Beta1 && v != capi.V1Beta2 {
 			return fmt.Errorf("--api-version is %q, not v1beta1 or v1beta2", v)
 		}

@@ -22,7 +22,7 @@ func newTanzuCommand() *cobra.Command {
 	output, input := cli.AddOutput(render, "yaml"), tanzuAddInput(render, "the cluster configuration")
 	target := render.Flags().String("target", "", "standalone, supervisor or tkc; the default follows from the configuration")
 
-	render.RunE = func(cmd *cobra.Command, args []string) error {
+	render.RunE = func(_ *cobra.Command, args []string) error {
 		files, set, err := input.read(args)
 		if err != nil {
 			return err

@@ -46,7 +46,7 @@ const (
 	AnnotationIKSLaunch = Group + "/iks-launch"
 )
 
-// AnnotationWaive, on an IBMNodeClass, lists preflight codes that only warn, separated by commas.
+// AnnotationWaive lists, on an IBMNodeClass, the preflight codes that only warn, separated by commas.
 const AnnotationWaive = Group + "/waive"
 
 // Finalizer holds an IBMNodeClass while claims use it, and a NodeClaim while its worker pool's resize is unsettled.

@@ -56,10 +56,10 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // resourceOf names what a path is about, without any ID, so that there are few values.
 func resourceOf(path string) string {
-	switch segments := strings.Split(strings.Trim(path, "/"), "/"); {
-	case segments[0] == "api":
+	switch segments := strings.Split(strings.Trim(path, "/"), "/"); segments[0] {
+	case "api":
 		return "catalog"
-	case segments[0] == "global":
+	case "global":
 		return segments[len(segments)-1]
 	default:
 		return segments[min(1, len(segments)-1)]

@@ -88,7 +88,7 @@ func (r *resolution) completeProxy(ctx context.Context) (report joinery.Report, 
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
-		if err != nil || len(secret.Data["username"]) == 0 {
+		if len(secret.Data["username"]) == 0 { // A refused read gives an empty Secret.
 			report.AddError("nodeclass.not-found", field, "the Secret "+r.Namespace+"/"+name+" is missing, may not be read, or has no username",
 				"create it with the keys username and password; the chart lets the provider read karpenter-proxy-credentials")
 			return report, nil
@@ -119,7 +119,8 @@ func (r *Resolved) renderTrial() (report joinery.Report) {
 		if finding.Path != "" && !strings.HasPrefix(finding.Path, "cluster") {
 			finding.Path = "spec." + strings.Replace(finding.Path, "postJoinScript", "userDataAppend", 1)
 		}
-		if finding.Severity != joinery.SeverityInfo {
+		// What is said of the proxy list is about the completed one, which the user did not write.
+		if finding.Severity == joinery.SeverityError || finding.Severity == joinery.SeverityWarning && !strings.HasPrefix(finding.Code, "proxy.") {
 			report = append(report, finding)
 		}
 	}
