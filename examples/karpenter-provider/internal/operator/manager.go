@@ -44,13 +44,17 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 		LeaderElectionID:              o.Core.LeaderElectionName,
 		LeaderElectionNamespace:       cmp.Or(o.Core.LeaderElectionNamespace, o.Namespace),
 		LeaderElectionReleaseOnCancel: true,
-		LeaderElectionConfig:          rest.CopyConfig(o.Config), // Its own rate limit, so that a burst of launches cannot cost the lease.
 		Metrics:                       metricsserver.Options{BindAddress: listen(o.Core.MetricsPort)},
 		HealthProbeBindAddress:        listen(o.Core.HealthProbePort),
 		Controller: config.Controller{
 			SkipNameValidation: new(true), // Tests run several operators in one process.
 			EnableWarmup:       new(!o.Core.DisableLeaderElection && !o.Core.DisableControllerWarmup),
 		},
+	}
+	if settings.LeaderElection {
+		// Its own rate limit, so that a burst of launches cannot cost the lease. Setting this makes
+		// the manager write to the global scheme, which a process with several operators cannot allow.
+		settings.LeaderElectionConfig = rest.CopyConfig(o.Config)
 	}
 	if o.Core.EnableProfiling {
 		settings.PprofBindAddress = "127.0.0.1:6060"
