@@ -49,10 +49,15 @@ func (r *run) look(ctx context.Context) (*view, error) {
 	}
 	v := &view{classes: classes.Items, claims: claims.Items, nodes: nodes.Items, pods: pods.Items, instances: len(r.Sandbox.Cloud.Instances())}
 	for _, d := range deployments.Items {
-		v.unborn += max(0, int(*d.Spec.Replicas-d.Status.Replicas))
+		v.unborn += int(*d.Spec.Replicas)
 	}
 	for _, s := range sets.Items {
-		v.unborn += max(0, int(*s.Spec.Replicas-s.Status.Replicas))
+		v.unborn += int(*s.Spec.Replicas)
+	}
+	for _, pod := range v.pods {
+		if owner := metav1.GetControllerOf(&pod); owner != nil && (owner.Kind == "ReplicaSet" || owner.Kind == "StatefulSet") {
+			v.unborn = max(0, v.unborn-1)
+		}
 	}
 	return v, nil
 }
