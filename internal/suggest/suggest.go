@@ -9,11 +9,16 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+const shortestFragment = 6
+
 // Nearest returns at most n of the valid values, the closest to got first.
 func Nearest(got string, valid []string, n int) []string {
 	distance := make(map[string]int, len(valid))
 	for _, v := range valid {
 		distance[v] = levenshtein.ComputeDistance(strings.ToLower(got), strings.ToLower(v))
+		if len(got) >= shortestFragment && strings.Contains(v, got) {
+			distance[v] -= len(v) // A part of a long name, such as "ubuntu-24", is far from it by edits alone.
+		}
 	}
 	sorted := slices.Clone(valid)
 	slices.SortFunc(sorted, func(a, b string) int {

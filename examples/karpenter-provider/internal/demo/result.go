@@ -57,6 +57,9 @@ func (r *Result) WriteNodes(w io.Writer) {
 
 // WriteText writes the summary.
 func (r *Result) WriteText(w io.Writer, _ string) error {
+	if r.Pods+r.InstancesCreated == 0 {
+		return nil
+	}
 	calls := 0
 	for _, n := range r.APICalls {
 		calls += n
