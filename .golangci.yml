@@ -23,6 +23,7 @@ linters:
       # Reading the file, calling the URL and running the program that the user named is the job.
       excludes: [G204, G304, G702, G703, G704]
     nolintlint:
+      allow-unused: true # Whether a deprecation is reported depends on the state of the lint cache.
       require-explanation: true
       require-specific: true
     testifylint:
