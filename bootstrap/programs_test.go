@@ -109,6 +109,7 @@ const nvidiaFragment = `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes
 
 func TestContainerdReadsOurKeysBesideTheUsers(t *testing.T) {
 	t.Parallel()
+	testenv.Program(t, "containerd") // The script calls it.
 	root := unpack(t, render(t, variants(t)["full"])) + "/etc/joinery"
 	merged := func(existing string) criSection {
 		put(t, root+"/config.toml", existing)
