@@ -74,10 +74,15 @@ func checkClass(ctx context.Context, doc manifest.Document, rules schema, prefli
 		if finding.Path != "" {
 			finding.Message = finding.Path + ": " + finding.Message
 		}
-		finding.Path = doc.Position(strings.FieldsFunc(finding.Path, func(r rune) bool { return strings.ContainsRune(".[]", r) })...)
+		finding.Path = positionOf(doc, finding.Path)
 		report = append(report, finding)
 	}
 	return report, err
+}
+
+// positionOf returns the file and line of a field that is written as "spec.securityGroups[1]".
+func positionOf(doc manifest.Document, field string) string {
+	return doc.Position(strings.FieldsFunc(field, func(r rune) bool { return strings.ContainsRune(".[]", r) })...)
 }
 
 func checkPool(ctx context.Context, doc manifest.Document, rules schema, classes []string) joinery.Report {

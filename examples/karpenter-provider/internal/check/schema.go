@@ -68,12 +68,11 @@ func (s schema) check(ctx context.Context, doc manifest.Document) (report joiner
 		if strings.Contains(problem.Detail, "evaluating rule") {
 			continue // A rule that tripped over a problem that is reported already.
 		}
-		path := strings.FieldsFunc(problem.Field, func(r rune) bool { return strings.ContainsRune(".[]", r) })
 		message, fix := problem.Field+": "+cmp.Or(problem.Detail, problem.Type.String()), "correct it; the API server would refuse this"
 		if strings.Contains(problem.Field, "nodeClassRef") {
 			fix = "write nodeClassRef as group: karpenter.ibm.sh, kind: IBMNodeClass and name, with no apiVersion"
 		}
-		report.AddError("check.invalid", doc.Position(path...), message, fix)
+		report.AddError("check.invalid", positionOf(doc, problem.Field), message, fix)
 	}
 	slices.SortStableFunc(report, func(a, b joinery.Finding) int { return strings.Compare(a.Message, b.Message) })
 	return report
