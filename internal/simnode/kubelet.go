@@ -120,7 +120,7 @@ func (k *kubelet) heartbeat(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(10 * time.Second):
+		case <-time.After(cmp.Or(k.Heartbeat, 10*time.Second)):
 		}
 	}
 }

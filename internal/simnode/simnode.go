@@ -29,6 +29,8 @@ type Machine struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// MayStart, if set, keeps a pod pending for as long as it returns false.
 	MayStart func(*corev1.Pod) bool
+	// Heartbeat is how often the lease is renewed. The default is a kubelet's 10 seconds.
+	Heartbeat time.Duration
 	// Console gets each failure, as a serial console would.
 	Console func(error)
 }
