@@ -3,8 +3,12 @@ PROVIDER := examples/karpenter-provider
 
 IMAGE ?= karpenter-provider:latest
 ARCH ?= $(shell go env GOARCH)
+BENCH ?= .
+SEEDS ?= 1-100
+FUZZ ?= Fuzz
+FUZZTIME ?= 2m
 
-.PHONY: demo test lab lint generate image
+.PHONY: demo test lab bench soak fuzz lint generate image
 
 # Pending pods become Ready nodes. Example: make demo DEMOFLAGS='--pods 60'
 demo:
@@ -18,6 +22,24 @@ test:
 # Real guests join a real control plane; needs root. Example: make lab LABFLAGS='-run Proxy'
 lab:
 	JOINERY_LAB=1 go test -v -count=1 -timeout 45m $(LABFLAGS) ./internal/lab
+
+# The provider under load. Example: make bench BENCH=Launch
+bench:
+	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h $(BENCHFLAGS) ./$(PROVIDER)/soak
+
+# The provider under faults, once for each seed. Example: make soak SEEDS=7-9
+soak:
+	JOINERY_SOAK_SEEDS=$(SEEDS) go test -v -count=1 -timeout 3h $(SOAKFLAGS) ./$(PROVIDER)/soak
+
+# Each fuzz target whose name starts with FUZZ, in turn. Example: make fuzz FUZZ=FuzzParse FUZZTIME=10s
+fuzz:
+	@targets=$$(grep -rEo --include='*_test.go' '^func $(FUZZ)\w*' . | sed 's/:func /:/' | sort); \
+	test -n "$$targets" || { echo "no fuzz target starts with $(FUZZ)" >&2; exit 1; }; \
+	for target in $$targets; do \
+		echo "== $$target"; \
+		go test -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS) "$$(dirname "$${target%:*}")" || failed="$$failed $$target"; \
+	done; \
+	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
 
 lint:
 	go vet ./...
