@@ -9,8 +9,16 @@ import (
 	"github.com/joinery/joinery/internal/cli"
 )
 
-func main() {
-	root := &cobra.Command{Use: "karpenter-provider", Short: "Karpenter for IBM Cloud VPC"}
+func main() { os.Exit(cli.Main(newRoot(), "run", "demo")) }
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "karpenter-provider",
+		Short: "Karpenter for IBM Cloud VPC",
+		Long: `Karpenter for IBM Cloud VPC. Start with demo, which needs no account and no cluster.
+
+` + cli.ExitStatusHelp,
+	}
 	root.AddCommand(newRunCommand(), newDemoCommand(), newCheckCommand(), newConvertCommand(), newChartCommand())
-	os.Exit(cli.Main(root))
+	return root
 }

@@ -1,4 +1,5 @@
-// Package cli holds the conventions of both commands: exit statuses, text and JSON output, and input files.
+// Package cli holds the conventions of both commands: exit statuses, help, completion, text and JSON output,
+// colour, progress and input files. Its types are for one goroutine, except that Progress may be called from any.
 package cli
 
 import (
@@ -9,8 +10,10 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,24 +22,51 @@ import (
 
 // The exit statuses.
 const (
-	exitFine       = 0
-	exitNotYes     = 1
-	exitUnreadable = 2
+	exitFine        = 0
+	exitNotYes      = 1
+	exitUnreadable  = 2
+	exitInterrupted = 130
 )
+
+// ExitStatusHelp is the end of a program's help.
+const ExitStatusHelp = `Exit status: 0 if all is fine, 1 if the answer is not yes, 2 if the input or the flags could not be read.
+Manual: https://github.com/joinery/joinery#manual`
+
+// interruptGrace is how long an interrupted command has to say what it had done.
+const interruptGrace = time.Second
 
 // exitStatus ends a command whose output is already written.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// Main runs root as the program, until it ends or is told to stop, and returns the exit status.
-func Main(root *cobra.Command) int {
+// Main runs root as the program and returns the exit status. A signal cancels the command's context and soon ends
+// the program, because a computation or a read of standard input would never notice. Only the commands in
+// cleansUp get as long as they need.
+func Main(root *cobra.Command, cleansUp ...string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return Execute(ctx, root, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	args, status := os.Args[1:], make(chan int, 1)
+	cmd, _, _ := root.Find(args) // Execute reports an unknown command.
+	progress := newProgress(os.Stderr)
+	defer progress.end()
+	go func() {
+		status <- Execute(ctx, root, args, os.Stdin, newStream(os.Stdout, progress), newStream(os.Stderr, progress))
+	}()
+
+	interrupted := make(chan struct{})
+	if !slices.Contains(cleansUp, cmd.Name()) {
+		context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, func() { close(interrupted) }) })
+	}
+	select {
+	case code := <-status:
+		return code
+	case <-interrupted:
+		return exitInterrupted
+	}
 }
 
-// Execute runs root and returns the exit status. An error from a command means
+// Execute runs root, without colour or progress, and returns the exit status. An error from a command means
 // that its input or flags could not be read; answers go through Output.Print.
 func Execute(ctx context.Context, root *cobra.Command, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(append([]string{}, args...)) // Nil would mean os.Args.
@@ -44,12 +74,15 @@ func Execute(ctx context.Context, root *cobra.Command, args []string, stdin io.R
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	if info, ok := debug.ReadBuildInfo(); ok {
-		root.Version = info.Main.Version
-	}
-	refuseUnknownSubcommands(root)
+	root.Version = version()
+	addCompletion(root)
+	addGroupExamples(root)
+	explainMistakes(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
+	if rest := cmd.Flags().Args(); err == nil && cmd.HasSubCommands() && len(rest) > 0 {
+		err = cmd.ValidateArgs(rest) // With --help, cobra lets a misspelt command pass.
+	}
 	if err == nil {
 		return exitFine
 	}
@@ -58,25 +91,25 @@ func Execute(ctx context.Context, root *cobra.Command, args []string, stdin io.R
 	}
 	report := joinery.FindingsOf(err)
 	if len(report) == 0 {
-		report.AddError("input.usage", "", err.Error(), "see `"+cmd.CommandPath()+" --help`")
+		report = joinery.Report{usageError(cmd, err.Error(), "")}
 	}
 	if asksForJSON(args) {
 		_ = writeJSON(stdout, nil, report) // There is nowhere left to report a failed write.
 	} else {
 		writeFindings(stderr, report)
 	}
+	if errors.Is(err, context.Canceled) {
+		return exitInterrupted
+	}
 	return exitUnreadable
 }
 
-// refuseUnknownSubcommands covers nested groups, for which cobra would print help and exit 0.
-func refuseUnknownSubcommands(parent *cobra.Command) {
-	for _, cmd := range parent.Commands() {
-		if cmd.HasSubCommands() && !cmd.Runnable() {
-			cmd.Args = cobra.NoArgs
-			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		}
-		refuseUnknownSubcommands(cmd)
+// version is what the go command stamped: the module's version, or one made from the checkout's commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
 	}
+	return "(devel)"
 }
 
 // asksForJSON reads the arguments itself, because parsing may have stopped before -o.

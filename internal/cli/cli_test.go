@@ -25,7 +25,7 @@ func (c count) WriteText(w io.Writer, _ string) error {
 
 func run(t *testing.T, stdin, args string) (status int, stdout, stderr string) {
 	t.Helper()
-	cmd := &cobra.Command{Use: "count"}
+	cmd := &cobra.Command{Use: "count", Args: cobra.NoArgs, Example: "  test group count \\\n    -f a.yaml\n  test group count -f -"}
 	output, files := cli.AddOutput(cmd), cli.AddFiles(cmd, "anything")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		docs, report, err := files.Read()
@@ -70,8 +70,32 @@ func TestUnreadableInputExitsTwoAndStillPrintsJSON(t *testing.T) {
 	}
 }
 
-func TestUnknownNestedCommandExitsTwo(t *testing.T) {
-	status, _, stderr := run(t, "", "group nonsense")
-	assert.Equal(t, 2, status)
-	assert.Contains(t, stderr, "nonsense")
+func TestMistakesExitTwoAndSayWhatWasMeant(t *testing.T) {
+	for args, want := range map[string]string{
+		"gruop":                    `test has no command "gruop" [input.usage]` + "\n  fix: nearest valid: group",
+		"version":                  "nearest valid: --version",
+		"group cuont":              "nearest valid: count",
+		"group cuont -f x":         `test group has no command "cuont"`,
+		"group cuont --help":       `test group has no command "cuont"`,
+		"group count --filenam x":  "unknown flag: --filenam [input.usage]\n  fix: nearest valid: --filename",
+		"group count a.yaml":       "put -f before it",
+		"group count -o yaml":      "want one of text, json",
+		"completion nonsense-word": "has no command",
+	} {
+		status, _, stderr := run(t, "", args)
+		assert.Equal(t, 2, status, args)
+		assert.Contains(t, stderr, want, args)
+	}
+}
+
+func TestGroupShowsTheFirstExampleOfEachCommand(t *testing.T) {
+	status, stdout, _ := run(t, "", "group")
+	assert.Equal(t, 0, status)
+	assert.Contains(t, stdout, "Examples:\n  test group count \\\n    -f a.yaml\n\n")
+}
+
+func TestVersionIsPrinted(t *testing.T) {
+	status, stdout, _ := run(t, "", "--version")
+	assert.Equal(t, 0, status)
+	assert.Regexp(t, `^test version \S+\n$`, stdout)
 }

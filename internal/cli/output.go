@@ -37,7 +37,7 @@ type Output struct {
 func AddOutput(cmd *cobra.Command, more ...string) *Output {
 	o := &Output{cmd: cmd, format: "text", formats: append([]string{"text", "json"}, more...)}
 	cmd.Flags().VarP(o, "output", "o", "output format: "+strings.Join(o.formats, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(o.formats, cobra.ShellCompDirectiveNoFileComp)) // The flag was just added.
+	CompleteValues(cmd, "output", o.formats...)
 	return o
 }
 
@@ -79,20 +79,28 @@ func (o *Output) Print(result Result, report joinery.Report) error {
 
 // Table writes aligned columns. The first row is the heading.
 func Table(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil || len(rows) == 0 {
+		return err
+	}
+	heading, body, _ := strings.Cut(text.String(), "\n")
+	_, err := io.WriteString(w, paint(w, bold, heading)+"\n"+body)
+	return err
 }
+
+var severityStyles = map[joinery.Severity]style{joinery.SeverityError: red, joinery.SeverityWarning: yellow, joinery.SeverityInfo: cyan}
 
 func writeFindings(w io.Writer, report joinery.Report) {
 	for _, f := range report {
 		fix := f.Fix
 		f.Fix = ""
-		fmt.Fprintf(w, "%s: %s [%s]\n", f.Severity, f.Error(), f.Code)
+		fmt.Fprintf(w, "%s %s %s\n", paint(w, severityStyles[f.Severity], string(f.Severity)+":"), f.Error(), paint(w, faint, "["+f.Code+"]"))
 		if fix != "" {
-			fmt.Fprintf(w, "  fix: %s\n", fix)
+			fmt.Fprintf(w, "  %s %s\n", paint(w, bold, "fix:"), fix)
 		}
 	}
 }

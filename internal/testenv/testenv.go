@@ -30,12 +30,26 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		if os.Getenv("JOINERY_REQUIRE_PROGRAMS") != "" {
-			t.Fatalf("%s is not on PATH", name)
-		}
-		t.Skipf("%s is not on PATH", name)
+		missing(t, name+" is not on PATH")
 	}
 	return path
+}
+
+// File is Program for a file that a system package installs.
+func File(t testing.TB, path string) string {
+	t.Helper()
+	if _, err := os.Stat(path); err != nil {
+		missing(t, path+" is not installed")
+	}
+	return path
+}
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("JOINERY_REQUIRE_PROGRAMS") != "" {
+		t.Fatal(what)
+	}
+	t.Skip(what)
 }
 
 // Golden compares got with testdata/name, which `go test -update` rewrites.
