@@ -9,8 +9,8 @@ type Cluster struct {
 	UID string `json:"uid,omitempty"`
 	// Version is the API server's version, such as "v1.34.3".
 	Version string `json:"version"`
-	// Distribution is "kubeadm", "k3s" or "rke2", or empty for any other.
-	Distribution string `json:"distribution,omitempty"`
+	// Distribution is empty for one that is not recognised.
+	Distribution Distribution `json:"distribution,omitempty"`
 	// APIServerEndpoints are URLs that nodes can use, the preferred one first.
 	APIServerEndpoints []string `json:"apiServerEndpoints"`
 	// APIServerAddresses are where the API servers themselves listen, behind any name or load balancer.
@@ -41,26 +41,12 @@ type Cluster struct {
 	Sources map[string]string `json:"-"`
 }
 
-// Runtime is the container runtime of a cluster's nodes.
-type Runtime struct {
-	// Name is "containerd" or "cri-o", as nodes report it.
-	Name    string `json:"name"`
-	Version string `json:"version"`
-	// CgroupDriver is "systemd" or "cgroupfs".
-	CgroupDriver string `json:"cgroupDriver,omitempty"`
-}
+// Distribution is what a cluster was built with.
+type Distribution string
 
-// CNI is a cluster's pod network.
-type CNI struct {
-	// Name is "calico", "cilium", "antrea", "flannel" or "canal" (Calico's policy on Flannel's network).
-	Name string `json:"name"`
-	// Mode is how pod traffic crosses nodes: "vxlan", "ipip", "geneve", "bgp", or "native" for plain routing.
-	// Rarer ones keep their CNI's name for them: "gre", "stt", "udp", "wireguard", "ipsec".
-	Mode string `json:"mode"`
-	// TunnelPort is the tunnel's port, if the cluster sets one in place of the CNI's default.
-	TunnelPort uint16 `json:"tunnelPort,omitempty"`
-	// Encryption is "wireguard" or "ipsec", if traffic between nodes is known to be encrypted.
-	Encryption string `json:"encryption,omitempty"`
-	// Typha reports whether Calico's agents connect to Typha, on TCP 5473 of other nodes.
-	Typha bool `json:"typha,omitempty"`
-}
+// The distributions that are recognised.
+const (
+	Kubeadm Distribution = "kubeadm"
+	K3s     Distribution = "k3s"
+	RKE2    Distribution = "rke2"
+)

@@ -19,10 +19,13 @@ import (
 
 // Config is everything that one node's user data depends on. Render only reads it, so it can be shared.
 type Config struct {
-	// Cluster.Runtime chooses the node's runtime: CRI-O for "cri-o", else containerd.
+	// Cluster.Runtime chooses the node's runtime: CRI-O if it names that, else containerd.
 	Cluster  joinery.Cluster
 	NodeName string
 	Token    Token
+	// OS defaults to Linux. A Windows image must have the containerd service and kubelet.exe. Its UserData and
+	// PostJoinScript are PowerShell, and it gets the taint os=windows:NoSchedule unless it has one with that key.
+	OS joinery.OS
 	// ProviderIDPrefix is followed by the instance's ID, which the node reads from
 	// cloud-init, to make the Node's provider ID. Empty means no provider ID.
 	ProviderIDPrefix string
@@ -40,7 +43,7 @@ type Config struct {
 	ExtraCAs string
 	// SandboxImage replaces the runtime's own pause image.
 	SandboxImage string
-	// Mode says what UserData is.
+	// Mode says what UserData is, and defaults to ModeMerge.
 	Mode Mode
 	// UserData is the user's own. In ModeMerge it is a script, #cloud-config or MIME, and runs before the join.
 	UserData string
@@ -56,7 +59,7 @@ type Mode string
 // The modes.
 const (
 	// ModeMerge adds the join to UserData.
-	ModeMerge Mode = ""
+	ModeMerge Mode = "merge"
 	// ModeTemplate runs UserData as a text/template over TemplateValues, and adds nothing.
 	ModeTemplate Mode = "template"
 	// ModeVerbatim returns UserData untouched. Only its size is checked.
@@ -102,7 +105,10 @@ func (c Config) check() joinery.Report {
 		}
 	}
 	if !slices.Contains([]Mode{ModeMerge, ModeTemplate, ModeVerbatim}, c.Mode) {
-		invalid("mode", string(c.Mode), []string{`must be empty, "template" or "verbatim"`})
+		invalid("mode", string(c.Mode), []string{`must be "merge", "template" or "verbatim"`})
+	}
+	if c.OS != joinery.Linux && c.OS != joinery.Windows {
+		invalid("os", string(c.OS), []string{`must be "linux" or "windows"`})
 	}
 	if !imageSyntax.MatchString(c.SandboxImage) {
 		invalid("sandboxImage", c.SandboxImage, []string{"is not an image reference"})
@@ -110,7 +116,7 @@ func (c Config) check() joinery.Report {
 	if c.ExtraCAs != "" && len(certificatesOf(c.ExtraCAs)) == 0 {
 		report.AddError("bootstrap.invalid", "extraCAs", "is not a list of PEM certificates", "give the text from BEGIN CERTIFICATE to END CERTIFICATE")
 	}
-	return slices.Concat(report, checkCluster(c.Cluster), CheckKubeletVersion(c.Cluster.Version, c.Kubelet.Version),
+	return slices.Concat(report, checkCluster(c.Cluster), checkKubeletVersion(c.Cluster.Version, c.Kubelet.Version),
 		c.Kubelet.check(), checkResources(c.Resources), c.Mirrors.check())
 }
 
@@ -125,9 +131,9 @@ func checkCluster(cluster joinery.Cluster) joinery.Report {
 	need(len(cluster.APIServerEndpoints) > 0 && isHTTPS(cluster.APIServerEndpoints[0]), "apiServerEndpoints", "an https URL")
 	need(len(cluster.DNSIPs) > 0 && cluster.DNSIPs[0].IsValid(), "dnsIPs", "the address of cluster DNS")
 	need(len(validation.IsDNS1123Subdomain(strings.TrimSuffix(cluster.Domain, "."))) == 0, "domain", "the cluster's DNS domain")
-	need(slices.Contains([]string{"systemd", "cgroupfs"}, cgroupDriver(cluster.Runtime)), "runtime.cgroupDriver", "systemd or cgroupfs")
-	if name := cluster.Runtime.Name; name != "" && name != "containerd" && name != "cri-o" {
-		report.AddWarning("bootstrap.runtime-differs", "cluster.runtime", "the cluster's nodes run "+name+", and this node will run containerd", "")
+	need(slices.Contains([]joinery.CgroupDriver{joinery.Systemd, joinery.Cgroupfs}, cgroupDriver(cluster.Runtime)), "runtime.cgroupDriver", "systemd or cgroupfs")
+	if name := cluster.Runtime.Name; name != "" && name != joinery.Containerd && name != joinery.CRIO {
+		report.AddWarning("bootstrap.runtime-differs", "cluster.runtime", "the cluster's nodes run "+string(name)+", and this node will run containerd", "")
 	}
 	return report
 }

@@ -76,7 +76,7 @@ type criRegistry struct {
 func containerdFiles(c Config) ([]file, error) {
 	var runtimes criRuntimes
 	runtimes.Runtimes.Runc.Type = "io.containerd.runc.v2"
-	runtimes.Runtimes.Runc.Options.SystemdCgroup = cgroupDriver(c.Cluster.Runtime) == "systemd"
+	runtimes.Runtimes.Runc.Options.SystemdCgroup = cgroupDriver(c.Cluster.Runtime) == joinery.Systemd
 	var registry criRegistry
 	if len(c.Mirrors.Registries) > 0 {
 		registry.ConfigPath = registryHostsDir

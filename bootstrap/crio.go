@@ -50,7 +50,7 @@ type registryMirror struct {
 
 func crioFiles(c Config) ([]file, error) {
 	var config crioConfig
-	config.CRIO.Runtime.CgroupManager = cgroupDriver(c.Cluster.Runtime)
+	config.CRIO.Runtime.CgroupManager = string(cgroupDriver(c.Cluster.Runtime))
 	config.CRIO.Runtime.ConmonCgroup = "pod" // The only value that both drivers accept.
 	config.CRIO.Image.PauseImage = c.SandboxImage
 	configFile, err := tomlFile("/etc/crio/crio.conf.d/20-joinery.conf", config)

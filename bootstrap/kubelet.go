@@ -52,7 +52,7 @@ func kubeletConfiguration(c Config) *kubeletv1beta1.KubeletConfiguration {
 	k := c.Kubelet
 	config := &kubeletv1beta1.KubeletConfiguration{
 		TypeMeta:                    metav1.TypeMeta{APIVersion: kubeletv1beta1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
-		CgroupDriver:                cgroupDriver(c.Cluster.Runtime),
+		CgroupDriver:                string(cgroupDriver(c.Cluster.Runtime)),
 		ClusterDomain:               c.Cluster.Domain,
 		RotateCertificates:          true,
 		ServerTLSBootstrap:          k.ServerTLSBootstrap,

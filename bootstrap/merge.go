@@ -45,8 +45,8 @@ func checkMerge(parts []part, ours cloudConfig) joinery.Report {
 		report = append(report, checkUserConfig(doc, ours)...)
 
 		saysHowToMerge := doc.Has("merge_how") || doc.Has("merge_type") || strings.Contains(p.headers, "Merge-Type")
-		for pair := range slices.Chunk(doc.Node.Content, 2) {
-			key := pair[0].Value
+		for name := range manifest.Pairs(doc.Node) {
+			key := name.Value
 			if earlier, ok := setBy[key]; ok && !saysHowToMerge {
 				report.AddWarning("bootstrap.user-data-overrides", doc.Position(key), fmt.Sprintf("cloud-init will replace the %s of %s with this one", key, earlier),
 					"add merge_how to this part to keep both")
@@ -60,8 +60,8 @@ func checkMerge(parts []part, ours cloudConfig) joinery.Report {
 func checkUserConfig(doc manifest.Document, ours cloudConfig) joinery.Report {
 	var report joinery.Report
 	neededModule := map[string]string{"cloud_init_modules": "write_files", "cloud_final_modules": "scripts_user"}
-	for pair := range slices.Chunk(doc.Node.Content, 2) {
-		key, value := pair[0].Value, pair[1]
+	for name, value := range manifest.Pairs(doc.Node) {
+		key := name.Value
 		refuse := func(message, fix string) { report.AddError("bootstrap.user-data", doc.Position(key), message, fix) }
 		switch module := neededModule[key]; {
 		case (key == "write_files" || key == "runcmd") && value.Kind != yamlv3.SequenceNode:

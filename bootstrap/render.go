@@ -11,9 +11,11 @@ import (
 
 const defaultMaxBytes = 64_000
 
-// Render returns the node's user data, or "" if the report has an error.
+// Render returns the node's user data, or "" if the report has an error: MIME multi-part cloud-init for Linux,
+// and one PowerShell script for cloudbase-init on Windows.
 // Equal configs give equal bytes. The result holds the join token, so keep it out of logs.
 func Render(c Config) (string, joinery.Report) {
+	c.OS, c.Mode = cmp.Or(c.OS, joinery.Linux), cmp.Or(c.Mode, ModeMerge)
 	userData, sizes, report := render(c)
 	if limit := cmp.Or(c.MaxBytes, defaultMaxBytes); len(userData) > limit {
 		report.AddError("bootstrap.too-large", "userData", fmt.Sprintf("the user data is %d bytes and the limit is %d%s", len(userData), limit, sizes),
@@ -41,6 +43,13 @@ func render(c Config) (userData, sizes string, report joinery.Report) {
 			return "", "", report
 		}
 		userData, findings = renderTemplate(c, labels)
+		return userData, "", append(report, findings...)
+	}
+	if c.OS == joinery.Windows {
+		if report = append(report, c.checkWindows()...); report.HasErrors() {
+			return "", "", report
+		}
+		userData, findings = renderWindows(c, labels)
 		return userData, "", append(report, findings...)
 	}
 	theirs, findings := userParts(c.UserData)

@@ -59,7 +59,7 @@ func TestOnlyLabelsThatAKubeletMaySetReachIt(t *testing.T) {
 func TestKubeletAndContainerdAgreeOnTheCgroupDriver(t *testing.T) {
 	config := sampleConfig()
 	for driver, systemd := range map[string]string{"systemd": "true", "cgroupfs": "false"} {
-		config.Cluster.Runtime.CgroupDriver = driver
+		config.Cluster.Runtime.CgroupDriver = joinery.CgroupDriver(driver)
 		userData, _ := bootstrap.Render(config)
 		assert.Contains(t, userData, "cgroupDriver: "+driver)
 		assert.Contains(t, userData, "SystemdCgroup = "+systemd)
@@ -132,7 +132,6 @@ func TestKubeletMayLagButNeverLead(t *testing.T) {
 		config.Cluster.Version, config.Kubelet.Version = c.cluster, c.kubelet
 		_, report := bootstrap.Render(config)
 		assert.Equal(t, c.ok, !report.HasErrors(), c)
-		assert.Equal(t, report, bootstrap.CheckKubeletVersion(c.cluster, c.kubelet))
 	}
 }
 

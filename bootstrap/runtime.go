@@ -21,7 +21,7 @@ type nodeRuntime struct {
 
 func runtimeOf(c Config) nodeRuntime {
 	runtime := containerdRuntime(c.Cluster.Runtime)
-	if c.Cluster.Runtime.Name == "cri-o" {
+	if c.Cluster.Runtime.Name == joinery.CRIO {
 		runtime = crioRuntime(c.kubeletVersion().Minor())
 	}
 	if mirror := baseURL(c.Mirrors.Packages); mirror != "" {
@@ -30,4 +30,6 @@ func runtimeOf(c Config) nodeRuntime {
 	return runtime
 }
 
-func cgroupDriver(runtime joinery.Runtime) string { return cmp.Or(runtime.CgroupDriver, "systemd") }
+func cgroupDriver(runtime joinery.Runtime) joinery.CgroupDriver {
+	return cmp.Or(runtime.CgroupDriver, joinery.Systemd)
+}

@@ -12,9 +12,9 @@ import (
 // oldestKubelet is the first minor version without dockershim, whose flags this package does not write.
 const oldestKubelet = 24
 
-// CheckKubeletVersion applies Kubernetes' version skew policy: a kubelet may be up to three minor
+// checkKubeletVersion applies Kubernetes' version skew policy: a kubelet may be up to three minor
 // versions older than the API server, and never newer. An empty kubeletVersion means the cluster's own.
-func CheckKubeletVersion(clusterVersion, kubeletVersion string) joinery.Report {
+func checkKubeletVersion(clusterVersion, kubeletVersion string) joinery.Report {
 	var report joinery.Report
 	server, err := version.ParseSemantic(clusterVersion)
 	if err != nil {

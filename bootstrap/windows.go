@@ -1,7 +1,6 @@
 package bootstrap
 
 import (
-	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -31,21 +30,9 @@ var (
 	notPowerShell = regexp.MustCompile(`(?i)\A\s*(#!|#cloud-config|## template:|MIME-Version:|Content-Type:|rem\s+cmd\s|<(powershell|script)>)`)
 )
 
-// RenderWindows is Render for a Windows Server node: one PowerShell script for cloudbase-init.
-// The image must have the containerd service and kubelet.exe. The node gets the taint
-// os=windows:NoSchedule unless it has one with that key. UserData and PostJoinScript are PowerShell.
-func RenderWindows(c Config) (string, joinery.Report) {
-	if c.Mode != ModeMerge {
-		return Render(c) // The user's text is all there is, so the OS makes no difference.
-	}
-	report := append(c.check(), c.checkWindows()...)
-	if report.HasErrors() {
-		return "", report
-	}
-	labels, findings := kubeletLabels(c.Labels)
-	flags, flagFindings := windowsKubeletFlags(c, labels)
-	files, fileFindings := windowsFiles(c)
-	report = slices.Concat(report, findings, flagFindings, fileFindings)
+func renderWindows(c Config, labels []string) (string, joinery.Report) {
+	flags, report := windowsKubeletFlags(c, labels)
+	files, findings := windowsFiles(c)
 
 	var script strings.Builder
 	fmt.Fprintf(&script, "#ps1_sysnative\n$nodeName = %s\n$kubeletArguments = %s\n$files = [ordered]@{\n",
@@ -54,14 +41,7 @@ func RenderWindows(c Config) (string, joinery.Report) {
 		fmt.Fprintf(&script, "%s = %s\n", winnode.Quote(f.Path), winnode.Quote(f.Content))
 	}
 	script.WriteString("}\n" + windowsJoinScript)
-	if limit := cmp.Or(c.MaxBytes, defaultMaxBytes); script.Len() > limit {
-		report.AddError("bootstrap.too-large", "userData", fmt.Sprintf("the user data is %d bytes and the limit is %d", script.Len(), limit),
-			"move large files into the image, or download them")
-	}
-	if report.HasErrors() {
-		return "", report
-	}
-	return script.String(), report
+	return script.String(), append(report, findings...)
 }
 
 func (c Config) checkWindows() (report joinery.Report) {
@@ -137,7 +117,7 @@ func windowsFiles(c Config) ([]file, joinery.Report) {
 		addScript("proxy", proxyScript)
 		addScript("service-proxy", winnode.ServiceProxy())
 	}
-	if c.Cluster.CNI.Name == "antrea" {
+	if c.Cluster.CNI.Name == joinery.CNIAntrea {
 		addScript("antrea-cleanup", winnode.AntreaCleanup())
 	}
 	addScript("user", cleanText(c.UserData))

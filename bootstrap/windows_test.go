@@ -14,6 +14,7 @@ import (
 	kubeletv1beta1 "k8s.io/kubelet/config/v1beta1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/internal/winnode/pwshtest"
 	"github.com/joinery/joinery/proxy"
@@ -21,15 +22,15 @@ import (
 
 func windowsConfig() bootstrap.Config {
 	config := sampleConfig()
-	config.ProviderIDPrefix = ""
+	config.OS, config.ProviderIDPrefix = joinery.Windows, ""
 	return config
 }
 
-func ExampleRenderWindows() {
-	config := windowsConfig() // As for Render.
+func ExampleRender_windows() {
+	config := windowsConfig() // Its OS is joinery.Windows.
 	config.UserData = "Install-WindowsFeature Web-Server"
 
-	userData, report := bootstrap.RenderWindows(config)
+	userData, report := bootstrap.Render(config)
 	firstLine, _, _ := strings.Cut(userData, "\n")
 	fmt.Println(firstLine, report.Err())
 	// Output: #ps1_sysnative <nil>
@@ -53,7 +54,7 @@ foreach ($name in 'icacls.exe', 'sc.exe', 'netsh', 'Set-ItemProperty', 'Import-C
 // runOnStandIns runs the user data under real PowerShell, and returns its output and a reader of the files that it left.
 func runOnStandIns(t *testing.T, config bootstrap.Config, setUp string) (string, func(path string) string) {
 	t.Helper()
-	userData, report := bootstrap.RenderWindows(config)
+	userData, report := bootstrap.Render(config)
 	require.NoError(t, report.Err())
 	assert.Regexp(t, `\A#ps1_sysnative\n[ -~\n]*\z`, userData, "cloudbase-init goes by the first line, and the rest must survive any code page")
 	dir := t.TempDir()
@@ -122,13 +123,14 @@ func TestWindowsUserDataSaysWhatAWindowsNodeCannotDo(t *testing.T) {
 		{func(c *bootstrap.Config) { c.ProviderIDPrefix = "ibm://" }, "bootstrap.windows-unsupported", false},
 		{func(c *bootstrap.Config) { c.Labels = map[string]string{"kubernetes.io/os": "linux"} }, "bootstrap.invalid", false},
 		{func(c *bootstrap.Config) { c.NodeName = "it's" }, "bootstrap.invalid", false},
+		{func(c *bootstrap.Config) { c.OS = "Windows" }, "bootstrap.invalid", false},
 		{func(c *bootstrap.Config) { c.MaxBytes = 100 }, "bootstrap.too-large", false},
 		{func(c *bootstrap.Config) { c.SandboxImage = "pause:3" }, "bootstrap.windows-unsupported", true},
 		{func(c *bootstrap.Config) { c.NodeName = "sixteen-letters1" }, "bootstrap.windows-name", true},
 	} {
 		config := windowsConfig()
 		c.change(&config)
-		userData, report := bootstrap.RenderWindows(config)
+		userData, report := bootstrap.Render(config)
 		assert.Equal(t, []string{c.code}, report.Codes(), "case %d", i)
 		assert.Equal(t, c.renders, userData != "", "case %d", i)
 	}

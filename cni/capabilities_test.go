@@ -40,9 +40,10 @@ func TestCapabilitiesFollowTheVersionAndTheOS(t *testing.T) {
 
 func TestMTUTakesOffTheOverhead(t *testing.T) {
 	for _, test := range []struct {
-		name, mode string
-		underlay   cni.Underlay
-		want       int
+		name     joinery.CNIName
+		mode     joinery.CNIMode
+		underlay cni.Underlay
+		want     int
 	}{
 		{"calico", "bgp", cni.Underlay{}, 1500},
 		{"calico", "ipip", cni.Underlay{MTU: 9000}, 8980},

@@ -30,12 +30,12 @@ func MTU(cni joinery.CNI, underlay Underlay) (int, error) {
 		Calico:  {"native": {}, "bgp": {}, "vxlan": udpTunnel, "ipip": {20, unusable}},
 		Cilium:  {"native": {}, "geneve": udpTunnel, "vxlan": udpTunnel},
 		Flannel: {"native": {}, "host-gw": {}, "vxlan": udpTunnel, "ipip": {20, unusable}, "udp": {28, unusable}},
-	}[cni.Name]
+	}[string(cni.Name)]
 	family, smallest := 0, 576
 	if underlay.IPv6 {
 		family, smallest = 1, 1280
 	}
-	tunnel, known := modes[cni.Mode]
+	tunnel, known := modes[string(cni.Mode)]
 	switch {
 	case modes == nil:
 		return 0, fmt.Errorf("%q is not antrea, calico, cilium or flannel", cni.Name)
@@ -45,8 +45,8 @@ func MTU(cni joinery.CNI, underlay Underlay) (int, error) {
 		return 0, fmt.Errorf("%s's %s mode needs an IPv4 underlay", cni.Name, cni.Mode)
 	}
 	used := tunnel[family]
-	switch cni.Name + " " + underlay.Encryption {
-	case cni.Name + " ":
+	switch string(cni.Name) + " " + underlay.Encryption {
+	case string(cni.Name) + " ":
 	case "antrea wireguard", "calico wireguard": // In place of the tunnel.
 		used = overhead{60, 80}[family]
 	case "flannel wireguard":

@@ -1,6 +1,10 @@
 package discovery
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/joinery/joinery"
+)
 
 type antreaSettings struct {
 	TrafficEncapMode      string `json:"trafficEncapMode"`
@@ -17,11 +21,11 @@ func (r *resolver) antrea(a agent) {
 	settings := config.value
 	switch strings.ToLower(settings.TrafficEncapMode) {
 	case "noencap", "networkpolicyonly":
-		r.offerMode(modeNative, config.source)
+		r.offerMode(joinery.ModeNative, config.source)
 	default: // Hybrid tunnels too, between subnets.
-		r.offerMode(strings.ToLower(settings.TunnelType), config.source)
-		r.offerMode("geneve", config.source+" (Antrea's default)")
+		r.offerMode(joinery.CNIMode(strings.ToLower(settings.TunnelType)), config.source)
+		r.offerMode(joinery.ModeGeneve, config.source+" (Antrea's default)")
 		r.setTunnelPort(settings.TunnelPort, config.source)
 	}
-	r.offerEncryption(strings.ToLower(settings.TrafficEncryptionMode), config.source)
+	r.offerEncryption(joinery.Encryption(strings.ToLower(settings.TrafficEncryptionMode)), config.source)
 }

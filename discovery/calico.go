@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/joinery/joinery"
 )
 
 type calicoPool struct {
@@ -28,17 +30,17 @@ type felixConfiguration struct {
 }
 
 // calicoMode counts CrossSubnet as a tunnel, which it is between zones.
-func calicoMode(ipip, vxlan string) string {
+func calicoMode(ipip, vxlan string) joinery.CNIMode {
 	on := func(setting string) bool {
 		return setting != "" && !strings.EqualFold(setting, "never") && setting != "off"
 	}
 	switch {
 	case on(vxlan):
-		return modeVXLAN
+		return joinery.ModeVXLAN
 	case on(ipip):
-		return "ipip"
+		return joinery.ModeIPIP
 	}
-	return "bgp"
+	return joinery.ModeBGP
 }
 
 func (r *resolver) calico(a agent) {
@@ -53,26 +55,26 @@ func (r *resolver) calico(a agent) {
 		r.cniRanges = append(r.cniRanges, from(spec.CIDR, source))
 		switch mode := calicoMode(spec.IPIPMode, spec.VXLANMode); {
 		case spec.Disabled:
-		case mode == "bgp":
+		case mode == joinery.ModeBGP:
 			unencapsulated = cmp.Or(unencapsulated, source)
 		default:
 			r.offerMode(mode, source)
 		}
 	}
 	if unencapsulated != "" {
-		r.offerMode("bgp", unencapsulated)
+		r.offerMode(joinery.ModeBGP, unencapsulated)
 	}
 
 	// Without the pools, the tunnel addresses that Calico notes on nodes show the mode.
 	for _, node := range r.nodes {
 		has := func(name string) bool { return node.Annotations["projectcalico.org/"+name] != "" }
 		if has("IPv4VXLANTunnelAddr") || has("IPv6VXLANTunnelAddr") {
-			r.offerMode(modeVXLAN, "Node "+node.Name)
+			r.offerMode(joinery.ModeVXLAN, "Node "+node.Name)
 		} else if has("IPv4IPIPTunnelAddr") {
-			r.offerMode("ipip", "Node "+node.Name)
+			r.offerMode(joinery.ModeIPIP, "Node "+node.Name)
 		}
 		if has("WireguardPublicKey") {
-			r.offerEncryption(wireGuard, "Node "+node.Name)
+			r.offerEncryption(joinery.EncryptionWireGuard, "Node "+node.Name)
 		}
 	}
 	// These only shape the first pool, which may have been changed since.
@@ -84,11 +86,11 @@ func (r *resolver) calico(a agent) {
 	}
 
 	const felix = "FelixConfiguration default"
-	if r.cluster.CNI.Mode == modeVXLAN {
+	if r.cluster.CNI.Mode == joinery.ModeVXLAN {
 		r.setTunnelPort(r.felix.Spec.VXLANPort, felix)
 	}
 	if r.felix.Spec.WireGuard || r.felix.Spec.WireGuardV6 {
-		r.offerEncryption(wireGuard, felix)
+		r.offerEncryption(joinery.EncryptionWireGuard, felix)
 	}
 	r.typha(a)
 }

@@ -3,6 +3,8 @@ package discovery
 import (
 	"cmp"
 	"strconv"
+
+	"github.com/joinery/joinery"
 )
 
 func (r *resolver) cilium(a agent) {
@@ -12,19 +14,19 @@ func (r *resolver) cilium(a agent) {
 	}
 	source := configMapSource(a.configMap)
 	// "tunnel" held both the routing mode and the protocol until Cilium 1.14.
-	if settings["routing-mode"] == modeNative || settings["tunnel"] == "disabled" {
-		r.offerMode(modeNative, source)
+	if settings["routing-mode"] == "native" || settings["tunnel"] == "disabled" {
+		r.offerMode(joinery.ModeNative, source)
 	} else {
-		r.offerMode(cmp.Or(settings["tunnel-protocol"], settings["tunnel"]), source)
-		r.offerMode(modeVXLAN, source+" (Cilium's default)")
+		r.offerMode(joinery.CNIMode(cmp.Or(settings["tunnel-protocol"], settings["tunnel"])), source)
+		r.offerMode(joinery.ModeVXLAN, source+" (Cilium's default)")
 		if port, err := strconv.ParseUint(settings["tunnel-port"], 10, 16); err == nil {
 			r.setTunnelPort(uint16(port), source)
 		}
 	}
 	if settings["enable-wireguard"] == "true" {
-		r.offerEncryption(wireGuard, source)
+		r.offerEncryption(joinery.EncryptionWireGuard, source)
 	} else if settings["enable-ipsec"] == "true" {
-		r.offerEncryption(ipsec, source)
+		r.offerEncryption(joinery.EncryptionIPsec, source)
 	}
 	if cmp.Or(settings["ipam"], "cluster-pool") == "cluster-pool" {
 		r.cniRanges = append(r.cniRanges, from(settings["cluster-pool-ipv4-cidr"]+","+settings["cluster-pool-ipv6-cidr"], source))

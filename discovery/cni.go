@@ -8,20 +8,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-const (
-	calico = "calico"
-
-	modeNative = "native"
-	modeVXLAN  = "vxlan"
-	wireGuard  = "wireguard"
-	ipsec      = "ipsec"
+	"github.com/joinery/joinery"
 )
 
 // knownCNI is how one way of installing a CNI is recognised and read.
 type knownCNI struct {
-	name       string
+	name       joinery.CNIName
 	daemonSets []string
 	// configMap is the start of its settings' name, to which some releases add a hash.
 	configMap string
@@ -31,12 +24,12 @@ type knownCNI struct {
 
 func knownCNIs() []knownCNI {
 	return []knownCNI{
-		{"cilium", []string{"cilium"}, "cilium-config", (*resolver).cilium},
-		{"antrea", []string{"antrea-agent"}, "antrea-config", (*resolver).antrea},
-		{"canal", []string{"canal"}, "canal-config", (*resolver).flannel},
-		{"canal", []string{"rke2-canal"}, "rke2-canal-config", (*resolver).flannel},
-		{calico, []string{"calico-node"}, "calico-config", (*resolver).calico},
-		{"flannel", []string{"kube-flannel-ds", "kube-flannel-ds-amd64", "kube-flannel"}, "kube-flannel-cfg", (*resolver).flannel},
+		{joinery.CNICilium, []string{"cilium"}, "cilium-config", (*resolver).cilium},
+		{joinery.CNIAntrea, []string{"antrea-agent"}, "antrea-config", (*resolver).antrea},
+		{joinery.CNICanal, []string{"canal"}, "canal-config", (*resolver).flannel},
+		{joinery.CNICanal, []string{"rke2-canal"}, "rke2-canal-config", (*resolver).flannel},
+		{joinery.CNICalico, []string{"calico-node"}, "calico-config", (*resolver).calico},
+		{joinery.CNIFlannel, []string{"kube-flannel-ds", "kube-flannel-ds-amd64", "kube-flannel"}, "kube-flannel-cfg", (*resolver).flannel},
 	}
 }
 
@@ -46,7 +39,7 @@ func isCNIConfigMap(name string) bool {
 
 // agent is a CNI's DaemonSet in a cluster.
 type agent struct {
-	name      string
+	name      joinery.CNIName
 	set       appsv1.DaemonSet
 	configMap string // As "namespace/name".
 	read      func(*resolver, agent)
@@ -82,7 +75,7 @@ func (r *resolver) cni() {
 		primary = agents[0]
 		c.CNI.Name, c.Sources["cni"] = primary.name, daemonSetSource(primary.set)
 		primary.read(r, primary)
-	} else if c.Distribution == k3s {
+	} else if c.Distribution == joinery.K3s {
 		r.embeddedFlannel()
 	}
 
@@ -101,23 +94,26 @@ func (r *resolver) cni() {
 		r.report.AddWarning("discovery.cni-several", "cni", c.Sources["cni"]+" is taken for the pod network, and there is also "+daemonSetSource(agents[other].set),
 			"if that is wrong, "+fix)
 	}
+	if i := slices.IndexFunc(agents, func(a agent) bool { return a.name == c.CNI.Name }); i >= 0 && c.CNI.DaemonSet == "" {
+		c.CNI.DaemonSet = cmp.Or(agents[i].set.Namespace, metav1.NamespaceSystem) + "/" + agents[i].set.Name
+	}
 	if c.CNI.Name != "" && c.CNI.Mode == "" && r.options.CNI.Name == "" {
 		dump := "ConfigMap " + cmp.Or(primary.configMap, "kube-flannel-cfg")
-		if primary.name == calico {
+		if primary.name == joinery.CNICalico {
 			dump = "Calico's IPPools"
 		}
-		r.report.AddWarning("discovery.cni-mode-unknown", "cni.mode", "how "+c.CNI.Name+" carries traffic between nodes was not found",
+		r.report.AddWarning("discovery.cni-mode-unknown", "cni.mode", "how "+string(c.CNI.Name)+" carries traffic between nodes was not found",
 			r.fixFor(fix, dump, "ippools", primary.configMap))
 	}
 }
 
-func (r *resolver) offerMode(mode, source string) {
-	r.offer(&r.cluster.CNI.Mode, "cni.mode", mode, source)
+func (r *resolver) offerMode(mode joinery.CNIMode, source string) {
+	offer(r, &r.cluster.CNI.Mode, "cni.mode", mode, source)
 }
 
-func (r *resolver) offerEncryption(kind, source string) {
-	if kind == wireGuard || kind == ipsec {
-		r.offer(&r.cluster.CNI.Encryption, "cni.encryption", kind, source)
+func (r *resolver) offerEncryption(kind joinery.Encryption, source string) {
+	if kind == joinery.EncryptionWireGuard || kind == joinery.EncryptionIPsec {
+		offer(r, &r.cluster.CNI.Encryption, "cni.encryption", kind, source)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 func TestCalicoInstalledByItsOperatorIsFound(t *testing.T) {
 	cluster, report := discover(t, discovery.Options{}, daemonSet("calico-system", "calico-node", ""))
-	assert.Equal(t, joinery.CNI{Name: "calico"}, cluster.CNI)
+	assert.Equal(t, joinery.CNI{Name: "calico", DaemonSet: "calico-system/calico-node"}, cluster.CNI)
 	assert.Contains(t, finding(t, report, "discovery.cni-mode-unknown").Fix, "IPPools")
 }
 
@@ -66,6 +66,8 @@ func TestEachCNIIsReadWithItsEncapsulation(t *testing.T) {
 		"RKE2's Canal":    {flannel("rke2-canal", "rke2-canal-config", `{"Type": "vxlan"}`), joinery.CNI{Name: "canal", Mode: "vxlan"}},
 	} {
 		cluster, _ := discover(t, discovery.Options{}, test.dump...)
+		assert.NotEmpty(t, cluster.CNI.DaemonSet, name)
+		cluster.CNI.DaemonSet = ""
 		assert.Equal(t, test.want, cluster.CNI, name)
 	}
 }
@@ -73,6 +75,16 @@ func TestEachCNIIsReadWithItsEncapsulation(t *testing.T) {
 func TestOfTwoCNIsTheOneOnMoreNodesIsTaken(t *testing.T) {
 	cluster, report := discover(t, discovery.Options{}, daemonSet("kube-system", "cilium", "")+"\nstatus: {desiredNumberScheduled: 1}",
 		daemonSet("kube-flannel", "kube-flannel-ds", "")+"\nstatus: {desiredNumberScheduled: 9}", daemonSet("kube-system", "kube-multus-ds", ""))
-	assert.Equal(t, "flannel", cluster.CNI.Name)
+	assert.EqualValues(t, "flannel", cluster.CNI.Name)
 	assert.Contains(t, finding(t, report, "discovery.cni-several").Message, "kube-system/cilium")
+}
+
+func TestTheAgentIsThatOfTheChosenCNI(t *testing.T) {
+	dump := []string{daemonSet("kube-system", "cilium", ""), daemonSet("net", "kube-flannel-ds-amd64", "") + "\nstatus: {desiredNumberScheduled: 9}"}
+	for override, want := range map[joinery.CNI]string{
+		{}: "net/kube-flannel-ds-amd64", {Name: joinery.CNICilium}: "kube-system/cilium", {Name: joinery.CNIAntrea}: "", {Name: joinery.CNICilium, DaemonSet: "a/b"}: "a/b",
+	} {
+		cluster, _ := discover(t, discovery.Options{CNI: override}, dump...)
+		assert.Equal(t, want, cluster.CNI.DaemonSet, override)
+	}
 }

@@ -26,7 +26,7 @@ type Options struct {
 	PodCIDRs, ServiceCIDRs []netip.Prefix
 	// Runtime's name (with its version) and its cgroup driver are overridden separately.
 	Runtime joinery.Runtime
-	// CNI, if it has a name, is taken whole.
+	// CNI, if it has a name, is taken whole. Only its DaemonSet is still looked for, if that is empty.
 	CNI joinery.CNI
 
 	// SkipCertificateCheck is for an API server that shows nodes another certificate than it shows the caller.
@@ -47,14 +47,13 @@ func Discover(ctx context.Context, kube kubernetes.Interface, options Options) (
 	return cluster, report, nil
 }
 
-// FromFiles is Discover for saved objects, kubeadm's configuration files, a kubeconfig and
-// `kubectl version -o json`. The error is for files that cannot be read;
-// [joinery.FindingsOf] gives each problem with its file and line.
-func FromFiles(files []joinery.File, options Options) (joinery.Cluster, joinery.Report, error) {
-	found, warnings := readFiles(files)
-	if err := warnings.Err(); err != nil {
-		return joinery.Cluster{}, nil, err
+// Read is Discover for saved objects, kubeadm's configuration files, a kubeconfig and `kubectl version -o json`.
+// If a file cannot be read, the report has an error whose code starts with "input.", and the Cluster is empty.
+func Read(files []joinery.File, options Options) (joinery.Cluster, joinery.Report) {
+	found, report := readFiles(files)
+	if report.HasErrors() {
+		return joinery.Cluster{}, report
 	}
-	cluster, report := resolve(found, options)
-	return cluster, append(warnings, report...), nil
+	cluster, findings := resolve(found, options)
+	return cluster, append(report, findings...)
 }

@@ -18,8 +18,7 @@ import (
 func TestRealDualStackDumpIsReadWhole(t *testing.T) {
 	dump, err := os.ReadFile(testenv.ReferenceData(t, "cluster", "kubeadm-dual-stack.yaml"))
 	require.NoError(t, err)
-	cluster, report, err := discovery.FromFiles([]joinery.File{{Name: "dump.yaml", Data: dump}}, discovery.Options{})
-	require.NoError(t, err)
+	cluster, report := discovery.Read([]joinery.File{{Name: "dump.yaml", Data: dump}}, discovery.Options{})
 
 	assert.Equal(t, []string{"discovery.cni-unknown"}, report.Codes())
 	assert.Equal(t, "v1.34.3", cluster.Version)
@@ -27,14 +26,13 @@ func TestRealDualStackDumpIsReadWhole(t *testing.T) {
 	assert.Equal(t, "[172.21.0.10] corp.internal [172.17.0.0/18 fd00:17::/56] [172.21.0.0/16 fd00:21::/112]",
 		fmt.Sprintf("%v %v %v %v", cluster.DNSIPs, cluster.Domain, cluster.PodCIDRs, cluster.ServiceCIDRs))
 	assert.Equal(t, "[10.243.65.4:6443] [svc.corp.internal corp.internal] kubeadm", fmt.Sprint(cluster.APIServerAddresses, cluster.SearchDomains, " ", cluster.Distribution))
-	assert.Equal(t, "containerd", cluster.Runtime.Name)
-	assert.Equal(t, "systemd", cluster.Runtime.CgroupDriver)
+	assert.EqualValues(t, "containerd", cluster.Runtime.Name)
+	assert.EqualValues(t, "systemd", cluster.Runtime.CgroupDriver)
 	assert.Contains(t, cluster.CABundle, "BEGIN CERTIFICATE")
 }
 
 func TestNothingIsAssumedOfAnEmptyDump(t *testing.T) {
-	cluster, report, err := discovery.FromFiles(nil, discovery.Options{})
-	require.NoError(t, err)
+	cluster, report := discovery.Read(nil, discovery.Options{})
 	assert.Empty(t, cluster.Sources)
 	assert.Subset(t, report.Codes(), []string{
 		"discovery.version-unknown", "discovery.endpoint-unknown", "discovery.ca-unknown", "discovery.dns-unknown", "discovery.domain-unknown",
@@ -84,11 +82,11 @@ func TestNewestKubeletStandsInForTheVersionWithAWarning(t *testing.T) {
 func TestDumpsOfTwoClustersAreRefusedAndARepeatIsNot(t *testing.T) {
 	a := joinery.File{Name: "a.yaml", Data: []byte(kubeadm("kubernetesVersion: v1.30.0") + "\n---\n" + apiServers("10.0.0.4"))}
 	b := joinery.File{Name: "b.yaml", Data: []byte("\n" + kubeadm("kubernetesVersion: v1.31.0"))}
-	_, _, err := discovery.FromFiles([]joinery.File{a, b}, discovery.Options{})
-	assert.ErrorContains(t, err, "b.yaml:2: ConfigMap kube-system/kubeadm-config differs from the one at a.yaml:1")
+	cluster, report := discovery.Read([]joinery.File{a, b}, discovery.Options{})
+	assert.Zero(t, cluster)
+	assert.ErrorContains(t, report.Err(), "b.yaml:2: ConfigMap kube-system/kubeadm-config differs from the one at a.yaml:1")
 
-	cluster, _, err := discovery.FromFiles([]joinery.File{a, a}, discovery.Options{})
-	require.NoError(t, err)
+	cluster, _ = discovery.Read([]joinery.File{a, a}, discovery.Options{})
 	assert.Len(t, cluster.APIServerAddresses, 1)
 }
 

@@ -140,7 +140,7 @@ func (r *resolver) domain() {
 			r.malformed(source, fmt.Sprintf("%q is not a DNS domain", name))
 			return
 		}
-		r.offer(&c.Domain, "domain", normalDomain(name), source)
+		offer(r, &c.Domain, "domain", normalDomain(name), source)
 	}
 	offer(r.options.Domain, sourceOverride)
 	offer(r.kubelet.value.ClusterDomain, r.kubelet.source)
@@ -160,7 +160,7 @@ func (r *resolver) domain() {
 		offer(certified[0], sourceCertificate)
 	}
 	if c.Domain == "" && r.isRancher() {
-		offer("cluster.local", r.useDefault("domain", "cluster.local", c.Distribution, override("Domain", "domain")))
+		offer("cluster.local", r.useDefault("domain", "cluster.local", string(c.Distribution), override("Domain", "domain")))
 	}
 
 	if c.Domain == "" {

@@ -3,7 +3,7 @@
 // runtime and pod network.
 //
 // [Discover] asks a live cluster, with a number of requests that does not grow
-// with the cluster. [FromFiles] reads a saved `kubectl get -o yaml`
+// with the cluster. [Read] reads a saved `kubectl get -o yaml`
 // or kubeadm's configuration files. All say which object each value came from, and
 // report what they could not find rather than assume it. [Save] and [ReadSaved] store the result.
 //

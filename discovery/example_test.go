@@ -7,17 +7,13 @@ import (
 	"github.com/joinery/joinery/discovery"
 )
 
-func ExampleFromFiles_partial() {
+func ExampleRead_partial() {
 	dump := []byte(`
 kind: Service
 metadata: {namespace: kube-system, name: coredns, labels: {k8s-app: kube-dns}}
 spec: {clusterIP: 172.21.0.53}
 `)
-	cluster, report, err := discovery.FromFiles([]joinery.File{{Name: "dump.yaml", Data: dump}}, discovery.Options{})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	cluster, report := discovery.Read([]joinery.File{{Name: "dump.yaml", Data: dump}}, discovery.Options{})
 	fmt.Println(cluster.DNSIPs, "from", cluster.Sources["dnsIPs"])
 	fmt.Println("enough to join:", !report.HasErrors())
 	// Output:
@@ -25,16 +21,12 @@ spec: {clusterIP: 172.21.0.53}
 	// enough to join: false
 }
 
-func ExampleFromFiles() {
+func ExampleRead() {
 	config := joinery.File{Name: "kubeadm.yaml", Data: []byte(`kind: ClusterConfiguration
 controlPlaneEndpoint: 10.243.65.4:6443
 networking: {serviceSubnet: 172.21.0.0/16}
 `)}
-	_, report, err := discovery.FromFiles([]joinery.File{config}, discovery.Options{APIServerEndpoint: "https://172.21.0.1"})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
+	_, report := discovery.Read([]joinery.File{config}, discovery.Options{APIServerEndpoint: "https://172.21.0.1"})
 	for _, finding := range report {
 		if finding.Path == "apiServerEndpoints" {
 			fmt.Println(finding.Code+":", finding.Message)
@@ -45,7 +37,7 @@ networking: {serviceSubnet: 172.21.0.0/16}
 }
 
 func ExampleReadSaved() {
-	cluster, report := discovery.ReadSaved("cluster.json", []byte(`{"formatVersion": 1, "cluster": {"domain": "corp.internal"}}`))
+	cluster, report := discovery.ReadSaved(joinery.File{Name: "cluster.json", Data: []byte(`{"formatVersion": 1, "cluster": {"domain": "corp.internal"}}`)})
 	fmt.Println(cluster.Domain, report.Err())
 	// Output: corp.internal <nil>
 }

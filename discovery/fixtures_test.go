@@ -19,8 +19,8 @@ import (
 
 func discover(t *testing.T, options discovery.Options, objects ...string) (joinery.Cluster, joinery.Report) {
 	t.Helper()
-	cluster, report, err := discovery.FromFiles([]joinery.File{{Name: "dump.yaml", Data: []byte(strings.Join(objects, "\n---\n"))}}, options)
-	require.NoError(t, err)
+	cluster, report := discovery.Read([]joinery.File{{Name: "dump.yaml", Data: []byte(strings.Join(objects, "\n---\n"))}}, options)
+	require.NotNil(t, cluster.Sources, "the dump could not be read: %v", report.Err())
 	return cluster, report
 }
 

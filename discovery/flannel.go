@@ -3,6 +3,8 @@ package discovery
 import (
 	"cmp"
 	"strings"
+
+	"github.com/joinery/joinery"
 )
 
 type flannelSettings struct {
@@ -31,9 +33,9 @@ func (r *resolver) embeddedFlannel() {
 		backend = r.notedFlannelBackend()
 	}
 	if source := cmp.Or(backend.source, r.rancherArgs.source); source != "" && backend.value != "none" {
-		r.offer(&r.cluster.CNI.Name, "cni", "flannel", source)
+		offer(r, &r.cluster.CNI.Name, "cni", joinery.CNIFlannel, source)
 		r.offerFlannelBackend(backend.value, source)
-		r.offerMode(modeVXLAN, source+" (k3s's default)")
+		r.offerMode(joinery.ModeVXLAN, source+" (k3s's default)")
 	}
 }
 
@@ -47,9 +49,10 @@ func (r *resolver) notedFlannelBackend() sourced[string] {
 }
 
 func (r *resolver) offerFlannelBackend(backend, source string) {
-	if backend = strings.TrimSuffix(strings.ToLower(backend), "-native"); backend == "host-gw" {
-		backend = modeNative
+	mode := joinery.CNIMode(strings.TrimSuffix(strings.ToLower(backend), "-native"))
+	if mode == "host-gw" {
+		mode = joinery.ModeNative
 	}
-	r.offerMode(backend, source)
-	r.offerEncryption(r.cluster.CNI.Mode, source)
+	r.offerMode(mode, source)
+	r.offerEncryption(joinery.Encryption(r.cluster.CNI.Mode), source)
 }

@@ -14,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/joinery/joinery"
 )
 
 // nodeSample bounds the nodes that are read, whatever the cluster's size.
@@ -102,7 +104,7 @@ func (l *liveReader) readSettings(ctx context.Context) {
 		l.systemUID = ns.UID
 	}
 	dnsConfig := coreDNSConfig
-	if rancherDistribution(l.serverVersion.value) == rke2 {
+	if rancherDistribution(l.serverVersion.value) == joinery.RKE2 {
 		dnsConfig = rke2DNSConfig
 	}
 	for _, key := range []string{kubeadmConfig, kubeletConfig, kubeProxyConfig, dnsConfig, rootCA, clusterInfo} {
@@ -157,7 +159,7 @@ func (l *liveReader) readCNI(ctx context.Context) {
 		return
 	}
 	l.readConfigMap(ctx, agents[0].configMap)
-	if agents[0].name == calico {
+	if agents[0].name == joinery.CNICalico {
 		const api = "/apis/crd.projectcalico.org/v1/"
 		var pools struct {
 			Items []calicoPool `json:"items"`

@@ -127,7 +127,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		assert.Equal(t, []string{c.endpoint}, cluster.APIServerEndpoints)
 		assert.Contains(t, cluster.APIServerNames, "10.243.65.4")
 		assert.Equal(t, "[172.21.0.53] [172.21.0.0/16]", fmt.Sprint(cluster.DNSIPs, cluster.ServiceCIDRs))
-		assert.Equal(t, joinery.CNI{Name: "calico", Mode: "vxlan", Typha: true}, cluster.CNI)
+		assert.Equal(t, joinery.CNI{Name: "calico", Mode: "vxlan", DaemonSet: "default/calico-node", Typha: true}, cluster.CNI)
 		assert.Equal(t, joinery.Runtime{Name: "containerd", Version: "2.1.4", CgroupDriver: "systemd"}, cluster.Runtime)
 		assert.NotEmpty(t, cluster.UID)
 	})
@@ -140,8 +140,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 			require.NoError(t, err)
 			files = append(files, joinery.File{Name: args, Data: out})
 		}
-		saved, report, err := discovery.FromFiles(files, discovery.Options{})
-		require.NoError(t, err)
+		saved, report := discovery.Read(files, discovery.Options{})
 		assert.Empty(t, report)
 		live, _ := ask(t, c.Config, discovery.Options{})
 		live.APIServerNames, live.Sources, saved.Sources = nil, nil, nil

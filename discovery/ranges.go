@@ -89,7 +89,7 @@ func (r *resolver) overrideRanges(field *[]netip.Prefix, name string, prefixes [
 // rancherDefault applies only when the server's whole command line was seen.
 func (r *resolver) rancherDefault(field *[]netip.Prefix, name, prefix, fix string) {
 	if len(*field) == 0 && r.rancherArgs.source != "" {
-		r.addRanges(field, name, from(prefix, r.useDefault(name, prefix, r.cluster.Distribution, fix)))
+		r.addRanges(field, name, from(prefix, r.useDefault(name, prefix, string(r.cluster.Distribution), fix)))
 	}
 }
 

@@ -65,7 +65,7 @@ func resolve(found *objects, options Options) (joinery.Cluster, joinery.Report) 
 }
 
 // offer sets a field that has no value yet, so sources are offered from the most trusted down.
-func (r *resolver) offer(field *string, name, value, source string) {
+func offer[T ~string](r *resolver, field *T, name string, value T, source string) {
 	if *field == "" && value != "" {
 		*field, r.cluster.Sources[name] = value, source
 	}

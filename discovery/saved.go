@@ -24,17 +24,17 @@ func Save(cluster joinery.Cluster) Saved {
 	return Saved{FormatVersion: formatVersion, Cluster: cluster, Sources: cluster.Sources}
 }
 
-// ReadSaved reads a [Saved] back from the content of a JSON or YAML file; name is for messages.
+// ReadSaved reads a [Saved] back from a JSON or YAML file, and refuses a later format version.
 // A file without a format version, as one written by hand, is read as version 1.
 // An error in the report means that the file could not be read, and the Cluster is then empty.
-func ReadSaved(name string, data []byte) (joinery.Cluster, joinery.Report) {
+func ReadSaved(file joinery.File) (joinery.Cluster, joinery.Report) {
 	const fix = "give the output of `joinery discover -o json`"
-	docs, report := manifest.Parse(name, data)
+	docs, report := manifest.Parse(file.Name, file.Data)
 	if report.HasErrors() {
 		return joinery.Cluster{}, report
 	}
 	if len(docs) != 1 {
-		report.AddError("discovery.not-saved-cluster", name, fmt.Sprintf("holds %d objects, where one saved cluster is expected", len(docs)), fix)
+		report.AddError("discovery.not-saved-cluster", file.Name, fmt.Sprintf("holds %d objects, where one saved cluster is expected", len(docs)), fix)
 		return joinery.Cluster{}, report
 	}
 	doc := docs[0]
@@ -57,14 +57,14 @@ func ReadSaved(name string, data []byte) (joinery.Cluster, joinery.Report) {
 		return joinery.Cluster{}, report
 	}
 
-	var file struct {
+	var saved struct {
 		Saved
 		// What discovery said then may have been put right by hand since.
 		Findings joinery.Report `json:"findings"`
 	}
-	report = append(report, doc.DecodeStrict(&file)...)
+	report = append(report, doc.DecodeStrict(&saved)...)
 	if !report.HasErrors() {
-		c := file.Cluster
+		c := saved.Cluster
 		refuseEmpty(&report, doc, "apiServerAddresses", c.APIServerAddresses)
 		refuseEmpty(&report, doc, "dnsIPs", c.DNSIPs)
 		refuseEmpty(&report, doc, "podCIDRs", c.PodCIDRs)
@@ -73,8 +73,8 @@ func ReadSaved(name string, data []byte) (joinery.Cluster, joinery.Report) {
 	if report.HasErrors() {
 		return joinery.Cluster{}, report
 	}
-	file.Cluster.Sources = file.Sources
-	return file.Cluster, report
+	saved.Cluster.Sources = saved.Sources
+	return saved.Cluster, report
 }
 
 // refuseEmpty catches "" and null, which netip's types decode without complaint.

@@ -25,13 +25,13 @@ func TestSavedClusterIsReadBackUnchanged(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(data), `"formatVersion":1`)
 
-	got, report := discovery.ReadSaved("cluster.json", data)
+	got, report := discovery.ReadSaved(joinery.File{Name: "cluster.json", Data: data})
 	assert.Empty(t, report)
 	assert.Equal(t, want, got)
 }
 
 func TestHandWrittenClusterNeedsNoFormatVersion(t *testing.T) {
-	got, report := discovery.ReadSaved("cluster.yaml", []byte("cluster: {domain: corp.internal}"))
+	got, report := discovery.ReadSaved(joinery.File{Name: "cluster.yaml", Data: []byte("cluster: {domain: corp.internal}")})
 	assert.Empty(t, report)
 	assert.Equal(t, "corp.internal", got.Domain)
 }
@@ -45,7 +45,7 @@ func TestFileThatIsNotASavedClusterIsRefusedByLine(t *testing.T) {
 		"cluster:\n  dnsIPs:\n  - ''":      "c.json:3: cluster.dnsIPs[0] is empty",
 		"cluster: {podCIDRs: [10.0.0.0/]}": "10.0.0.0/",
 	} {
-		got, report := discovery.ReadSaved("c.json", []byte(text))
+		got, report := discovery.ReadSaved(joinery.File{Name: "c.json", Data: []byte(text)})
 		assert.ErrorContains(t, report.Err(), want)
 		assert.Zero(t, got)
 	}

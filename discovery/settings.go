@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/joinery/joinery"
 )
 
 // kubeadmSettings is kubeadm's ClusterConfiguration; these fields are the same in every version of it.
@@ -39,9 +41,9 @@ type nodeSettings struct {
 }
 
 type kubeletSettings struct {
-	CgroupDriver  string   `json:"cgroupDriver"`
-	ClusterDNS    []string `json:"clusterDNS"`
-	ClusterDomain string   `json:"clusterDomain"`
+	CgroupDriver  joinery.CgroupDriver `json:"cgroupDriver"`
+	ClusterDNS    []string             `json:"clusterDNS"`
+	ClusterDomain string               `json:"clusterDomain"`
 }
 
 type kubeProxySettings struct {

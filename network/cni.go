@@ -51,8 +51,8 @@ func cniServices(name string) map[string][]service {
 
 // betweenNodes returns what is known of a CNI's traffic, and warns if that is not all.
 func betweenNodes(cni joinery.CNI, report *joinery.Report) []service {
-	modes := cniServices(cni.Name)
-	own, known := modes[cni.Mode]
+	modes := cniServices(string(cni.Name))
+	own, known := modes[string(cni.Mode)]
 	if !known || cni.Mode == "" {
 		report.AddWarning("network.cni-unknown", "cni", fmt.Sprintf("the pod network's traffic between nodes is not covered, since CNI %q in mode %q is not known", cni.Name, cni.Mode),
 			"open the ports that its documentation lists")
@@ -67,8 +67,8 @@ func betweenNodes(cni joinery.CNI, report *joinery.Report) []service {
 	if cni.Typha {
 		services = append(services, service{purpose: "typha", traffic: tcp(5473)})
 	}
-	switch port := map[string]int{"calico": 51820, "antrea": 51820, "cilium": 51871}[cni.Name]; {
-	case cni.Encryption == "" || cni.Encryption == cni.Mode:
+	switch port := map[joinery.CNIName]int{"calico": 51820, "antrea": 51820, "cilium": 51871}[cni.Name]; {
+	case cni.Encryption == "" || string(cni.Encryption) == string(cni.Mode):
 	case cni.Encryption == "wireguard" && port != 0:
 		services = append(services, service{"wireguard", udp(port), true})
 	default:
@@ -93,7 +93,7 @@ func ParseCNI(text string) (joinery.CNI, error) {
 	if _, known := modes[mode]; !known || mode == "" {
 		return joinery.CNI{}, fmt.Errorf("%q needs a mode: %s-%s", text, name, strings.Join(slices.Sorted(maps.Keys(modes))[1:], ", "+name+"-"))
 	}
-	return joinery.CNI{Name: name, Mode: mode, Typha: name == "calico"}, nil
+	return joinery.CNI{Name: joinery.CNIName(name), Mode: joinery.CNIMode(mode), Typha: name == "calico"}, nil
 }
 
 // Unencapsulated reports whether pods' own addresses cross the VPC, which then needs

@@ -12,7 +12,7 @@ import (
 // Client is a program, or a family of them, with its own way to read a no-proxy list.
 type Client string
 
-// The clients, in the order that [Explain] answers.
+// The clients, in the order that [Input.Explain] answers.
 const (
 	// ClientGo is net/http, and so the kubelet, containerd, kubeadm and the control plane.
 	ClientGo Client = "go"

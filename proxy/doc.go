@@ -7,7 +7,7 @@
 //   - [Settings.Complete] adds what a cluster needs, or [Settings.Lint] says what is missing.
 //   - A renderer, such as [Settings.SystemdDropIn], writes the settings in one consumer's dialect.
 //
-// [Explain] says what each client does with a URL, and why. [Layers.Resolve] gives what
+// [Input.Explain] says what each client does with a URL, and why. [Layers.Resolve] gives what
 // Kubermatic's levels of settings come to; package kkp reads and writes its objects.
 //
 // Printing or marshalling [Settings] never shows a password, and neither does a finding.

@@ -65,9 +65,9 @@ func ExampleSettings_ProxyFunc() {
 	// example.org http://proxy.example.com:3128
 }
 
-func ExampleExplain() {
-	decisions, _ := proxy.Explain(proxy.Input{HTTPProxy: "proxy.example.com:3128", NoProxy: "10.0.0.0/8"}, "https://10.10.20.1:6443")
-	for _, d := range decisions[:3] {
+func ExampleInput_Explain() {
+	explanations, _ := proxy.Input{HTTPProxy: "proxy.example.com:3128", NoProxy: "10.0.0.0/8"}.Explain("https://10.10.20.1:6443")
+	for _, d := range explanations[:3] {
 		fmt.Printf("%s: direct=%t, %s\n", d.Client, d.Direct, d.Reason)
 	}
 	// Output:

@@ -8,8 +8,8 @@ import (
 	"github.com/joinery/joinery"
 )
 
-// Decision is what one client does with a request.
-type Decision struct {
+// Explanation is what one client does with a request.
+type Explanation struct {
 	Client Client `json:"client"`
 	Direct bool   `json:"direct"`
 	// Reason is for people. Its wording may change between releases.
@@ -18,18 +18,18 @@ type Decision struct {
 
 // Explain says what each client does with a URL when the list is set exactly as given, in both
 // cases of the variables. Java and Windows, which do not read them, get the same entries
-// unchanged between their own separators. The decisions are nil if a URL is unusable.
-func Explain(input Input, rawURL string) ([]Decision, joinery.Report) {
+// unchanged between their own separators. The explanations are nil if a URL is unusable.
+func (input Input) Explain(rawURL string) ([]Explanation, joinery.Report) {
 	s, report := Parse(input)
 	if slices.Contains(report.Codes(), "proxy.bad-url") || hasCredentials(input.NoProxy) {
 		return nil, report
 	}
-	decisions, findings := s.explain(rawURL, input.NoProxy, func(dialect) string { return input.NoProxy })
-	return decisions, append(report, findings...)
+	explanations, findings := s.explain(rawURL, input.NoProxy, func(dialect) string { return input.NoProxy })
+	return explanations, append(report, findings...)
 }
 
 // Explain says what each client does with a URL once it has been given its own rendering of the settings.
-func (s Settings) Explain(rawURL string) ([]Decision, joinery.Report) {
+func (s Settings) Explain(rawURL string) ([]Explanation, joinery.Report) {
 	if !s.inUse() {
 		s = Settings{}
 	}
@@ -41,22 +41,22 @@ func (s Settings) Explain(rawURL string) ([]Decision, joinery.Report) {
 	})
 }
 
-func (s Settings) explain(rawURL, meant string, listFor func(dialect) string) (decisions []Decision, report joinery.Report) {
+func (s Settings) explain(rawURL, meant string, listFor func(dialect) string) (explanations []Explanation, report joinery.Report) {
 	to, err := parseTarget(rawURL)
 	if err != nil {
 		report.AddError("proxy.bad-target", "url", fmt.Sprintf("%q %v", withoutCredentials(rawURL), err), "write it like https://10.0.0.1:6443")
 		return nil, report
 	}
 	for _, d := range dialects() {
-		decision := Decision{Client: d.client, Direct: true, Reason: "there is no proxy for " + to.scheme}
+		explanation := Explanation{Client: d.client, Direct: true, Reason: "there is no proxy for " + to.scheme}
 		if to.scheme == "https" && !s.HTTPS.IsZero() || (to.scheme == "http" || d.httpForHTTPS) && !s.HTTP.IsZero() {
-			if decision.Reason, decision.Direct = d.whyDirect(listFor(d), to); !decision.Direct {
-				decision.Reason = d.whyProxied(meant, to)
+			if explanation.Reason, explanation.Direct = d.whyDirect(listFor(d), to); !explanation.Direct {
+				explanation.Reason = d.whyProxied(meant, to)
 			}
 		}
-		decisions = append(decisions, decision)
+		explanations = append(explanations, explanation)
 	}
-	return decisions, nil
+	return explanations, nil
 }
 
 func (d dialect) whyDirect(list string, to target) (reason string, direct bool) {

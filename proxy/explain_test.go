@@ -34,9 +34,9 @@ func TestExplainSaysWhy(t *testing.T) {
 		{"<local>", "http://intranet", proxy.ClientWindows, true, `"<local>" matches`},
 		{"<local>", "http://intranet.test", proxy.ClientWindows, false, "no entry matches"},
 	} {
-		decisions, report := proxy.Explain(proxy.Input{HTTPProxy: "proxy:3128", NoProxy: c.list}, c.url)
+		explanations, report := proxy.Input{HTTPProxy: "proxy:3128", NoProxy: c.list}.Explain(c.url)
 		require.Empty(t, report)
-		d := decisions[slices.IndexFunc(decisions, func(d proxy.Decision) bool { return d.Client == c.client })]
+		d := explanations[slices.IndexFunc(explanations, func(d proxy.Explanation) bool { return d.Client == c.client })]
 		assert.Equal(t, c.direct, d.Direct, c)
 		assert.Contains(t, d.Reason, c.reason, c)
 	}
@@ -44,8 +44,8 @@ func TestExplainSaysWhy(t *testing.T) {
 
 func TestExplainRefusesWhatIsNotOneURL(t *testing.T) {
 	for _, url := range []string{"", "corp.test", "ftp://corp.test", "http://", "http://*.corp.test", "http://ann:s3cr3t@corp.test:0"} {
-		decisions, report := proxy.Explain(proxy.Input{HTTPProxy: "proxy:3128"}, url)
-		assert.Nil(t, decisions)
+		explanations, report := proxy.Input{HTTPProxy: "proxy:3128"}.Explain(url)
+		assert.Nil(t, explanations)
 		require.Equal(t, []string{"proxy.bad-target"}, report.Codes(), url)
 		assert.NotContains(t, report[0].Message, "s3cr3t")
 	}

@@ -21,19 +21,19 @@ func completed(t *testing.T, list string, facts proxy.Facts) proxy.Settings {
 func assertAllDirect(t *testing.T, settings proxy.Settings, urls ...string) {
 	t.Helper()
 	for _, url := range urls {
-		decisions, report := settings.Explain(url)
+		explanations, report := settings.Explain(url)
 		require.Empty(t, report)
-		require.Len(t, decisions, 9)
-		for _, d := range decisions {
+		require.Len(t, explanations, 9)
+		for _, d := range explanations {
 			assert.True(t, d.Direct, "%s to %s: %s", d.Client, url, d.Reason)
 		}
 	}
 }
 
 func TestTheCompleteListNamesTheAPIServerForCurlThatKnowsNoRanges(t *testing.T) {
-	decisions, _ := proxy.Explain(proxy.Input{HTTPProxy: "proxy:3128", NoProxy: "10.0.0.0/8"}, "https://10.10.20.1:6443")
-	assert.Equal(t, "direct", routes(decisions)[proxy.ClientGo])
-	assert.Equal(t, "proxy", routes(decisions)[proxy.ClientOldCurl])
+	explanations, _ := proxy.Input{HTTPProxy: "proxy:3128", NoProxy: "10.0.0.0/8"}.Explain("https://10.10.20.1:6443")
+	assert.Equal(t, "direct", routes(explanations)[proxy.ClientGo])
+	assert.Equal(t, "proxy", routes(explanations)[proxy.ClientOldCurl])
 	assertAllDirect(t, completed(t, "10.0.0.0/8", exampleFacts()), "https://10.10.20.1:6443")
 }
 
@@ -55,8 +55,8 @@ func TestCompletionCoversBothFamiliesAndThePresets(t *testing.T) {
 		"api.example.com", "fd00::5", ".k8s.example", "kkp.example.com", "172.25.0.0/16", "fd01::/48", "10.240.16.0/20", "fd02::/108", "fd02::1", "161.26.0.0/16",
 	})
 	assertAllDirect(t, settings, "https://eu-de.private.iaas.cloud.ibm.com", "https://private.iam.cloud.ibm.com")
-	decisions, _ := settings.Explain("https://iam.cloud.ibm.com")
-	assert.Equal(t, "proxy", routes(decisions)[proxy.ClientGo], "public endpoints still need the proxy")
+	explanations, _ := settings.Explain("https://iam.cloud.ibm.com")
+	assert.Equal(t, "proxy", routes(explanations)[proxy.ClientGo], "public endpoints still need the proxy")
 	assert.Equal(t, []string{"proxy.facts-unknown"}, settings.Lint(facts).Codes())
 	again, _ := settings.Complete(facts)
 	assert.Equal(t, settings, again)

@@ -69,7 +69,7 @@ func generatePairs(t *testing.T, proxyURL string) []pair {
 			input: proxy.Input{HTTPProxy: proxyURL, NoProxy: list},
 			url:   fmt.Sprintf(pick(forms...), host),
 		}
-		decisions, report := proxy.Explain(p.input, p.url)
+		explanations, report := p.input.Explain(p.url)
 		require.Empty(t, report, p)
 		if i%6 == 0 {
 			settings, _ := proxy.Parse(p.input)
@@ -77,9 +77,9 @@ func generatePairs(t *testing.T, proxyURL string) []pair {
 				settings.HTTPS = proxy.URL{}
 			}
 			p.rendered = &settings
-			decisions, _ = settings.Explain(p.url)
+			explanations, _ = settings.Explain(p.url)
 		}
-		p.routes = routes(decisions)
+		p.routes = routes(explanations)
 		pairs[i] = p
 	}
 	return pairs
@@ -104,9 +104,9 @@ func spellings(host string) []string {
 	return []string{host, "[" + host + "]", "[" + host + "]:8080", host + "/128", host + "/126", host + "/48", "fd00::/8", "::/0", addr.StringExpanded(), strings.ToUpper(host)}
 }
 
-func routes(decisions []proxy.Decision) map[proxy.Client]string {
+func routes(explanations []proxy.Explanation) map[proxy.Client]string {
 	all := map[proxy.Client]string{}
-	for _, d := range decisions {
+	for _, d := range explanations {
 		all[d.Client] = map[bool]string{true: "direct", false: "proxy"}[d.Direct]
 	}
 	return all

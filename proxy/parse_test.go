@@ -95,8 +95,8 @@ func TestAProxyURLPastedIntoTheListShowsNoPartOfItsPassword(t *testing.T) {
 	input := proxy.Input{HTTPProxy: "proxy:3128", NoProxy: "http://ann:s3cr3t s3cr3t! s3cr3t;s3cr3t@proxy:3128,b.test"}
 	settings, report := proxy.Parse(input)
 	assert.Equal(t, []string{"proxy.bad-entry"}, report.Codes())
-	decisions, _ := proxy.Explain(input, "http://s3cr3t")
-	assert.NotContains(t, fmt.Sprint(settings, report, decisions, input.Lint(proxy.Facts{})), "s3cr3t")
+	explanations, _ := input.Explain("http://s3cr3t")
+	assert.NotContains(t, fmt.Sprint(settings, report, explanations, input.Lint(proxy.Facts{})), "s3cr3t")
 }
 
 func TestPrintingSettingsNeverShowsThePassword(t *testing.T) {

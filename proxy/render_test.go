@@ -80,9 +80,9 @@ func TestARangeOfAnyLengthKeepsItsExactBoundsInJavaAndWindows(t *testing.T) {
 		settings := parse(t, proxy.Input{HTTPProxy: "proxy:3128", NoProxy: prefix.String()})
 		for addr, want := range map[netip.Addr]string{first: "direct", last: "direct", first.Prev(): "proxy", last.Next(): "proxy"} {
 			if addr.IsValid() && !strings.HasPrefix(addr.String(), "127.") {
-				decisions, _ := settings.Explain("http://" + addr.String())
-				assert.Equal(t, want, routes(decisions)[proxy.ClientJava], "%s in %s", addr, prefix)
-				assert.Equal(t, want, routes(decisions)[proxy.ClientWindows], "%s in %s", addr, prefix)
+				explanations, _ := settings.Explain("http://" + addr.String())
+				assert.Equal(t, want, routes(explanations)[proxy.ClientJava], "%s in %s", addr, prefix)
+				assert.Equal(t, want, routes(explanations)[proxy.ClientWindows], "%s in %s", addr, prefix)
 			}
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/joinery/joinery"
 )
 
 // Addon is the decision about one of Tanzu's add-ons.
@@ -24,7 +26,7 @@ func Addons(pools []Pool) []Addon {
 	for _, p := range pools {
 		switch {
 		case p.sizes().Max <= 0:
-		case p.OS == Windows:
+		case p.OS == joinery.Windows:
 			hasWindows = true
 		default:
 			hasLinux = true

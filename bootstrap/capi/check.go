@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/tkg"
 	"github.com/joinery/joinery/internal/winnode"
 )
@@ -122,7 +123,7 @@ func (p Pool) checkTaints(f *tkg.Findings, key string) {
 		if slices.ContainsFunc(p.Taints[:i], func(earlier corev1.Taint) bool { return earlier.MatchTaint(&taint) }) {
 			f.Error("capi.invalid", key, "has the key "+taint.Key+" twice with one effect, and the API server refuses such a node", "remove one")
 		}
-		if taint.Key == winnode.Taint().Key && (taint.Value == "windows") != (p.OS == Windows) {
+		if taint.Key == winnode.Taint().Key && (taint.Value == "windows") != (p.OS == joinery.Windows) {
 			f.Error("capi.os-mismatch", key, fmt.Sprintf("has %s in a %s pool", taint.ToString(), p.OS), "remove the taint, or correct the pool's os")
 		}
 	}

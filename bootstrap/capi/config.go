@@ -11,15 +11,6 @@ import (
 	"github.com/joinery/joinery/proxy"
 )
 
-// OS is a pool's operating system.
-type OS string
-
-// The operating systems.
-const (
-	Linux   OS = "linux"
-	Windows OS = "windows"
-)
-
 // Version is a version of Cluster API's objects.
 type Version string
 
@@ -69,7 +60,7 @@ type Pool struct {
 	// Name follows the cluster's in the objects' names.
 	Name string `json:"name"`
 	// OS defaults to Linux.
-	OS OS `json:"os,omitempty"`
+	OS joinery.OS `json:"os,omitempty"`
 	// Template is the VM template to clone.
 	Template string `json:"template"`
 	// The defaults are 2 CPUs, 4096 MiB, and 40 GiB on Linux or 80 on Windows.
@@ -99,13 +90,13 @@ type Bounds struct {
 
 func (c Config) withDefaults() Config {
 	c.Namespace, c.Version = cmp.Or(c.Namespace, "default"), cmp.Or(c.Version, V1Beta1)
-	c.VSphere.CloneMode, c.Cluster.CNI.Name = cmp.Or(c.VSphere.CloneMode, "fullClone"), cmp.Or(c.Cluster.CNI.Name, "antrea")
+	c.VSphere.CloneMode, c.Cluster.CNI.Name = cmp.Or(c.VSphere.CloneMode, "fullClone"), cmp.Or(c.Cluster.CNI.Name, joinery.CNIAntrea)
 	c.Pools = slices.Clone(c.Pools)
 	for i := range c.Pools {
 		p := &c.Pools[i]
-		p.OS, p.CPUs, p.MemoryMiB = cmp.Or(p.OS, Linux), cmp.Or(p.CPUs, 2), cmp.Or(p.MemoryMiB, 4096)
+		p.OS, p.CPUs, p.MemoryMiB = cmp.Or(p.OS, joinery.Linux), cmp.Or(p.CPUs, 2), cmp.Or(p.MemoryMiB, 4096)
 		p.Datastore, p.Network = cmp.Or(p.Datastore, c.VSphere.Datastore), cmp.Or(p.Network, c.VSphere.Network)
-		if p.OS == Windows {
+		if p.OS == joinery.Windows {
 			p.DiskGiB = cmp.Or(p.DiskGiB, tkg.WindowsDiskGiB)
 		}
 		p.DiskGiB = cmp.Or(p.DiskGiB, 40)

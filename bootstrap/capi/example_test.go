@@ -12,7 +12,7 @@ func ExampleRender() {
 		ClusterName: "shop", Cluster: joinery.Cluster{Version: "v1.34.3"}, VSphere: capi.VSphere{Network: "VM Network"},
 		Pools: []capi.Pool{
 			{Name: "web", Template: "ubuntu-2404"},
-			{Name: "iis", Template: "windows-2022", OS: capi.Windows, Autoscale: &capi.Bounds{Min: 0, Max: 5}},
+			{Name: "iis", Template: "windows-2022", OS: joinery.Windows, Autoscale: &capi.Bounds{Min: 0, Max: 5}},
 		},
 	})
 	for _, object := range objects {
@@ -30,7 +30,7 @@ func ExampleRender() {
 }
 
 func ExampleAddons() {
-	for _, addon := range capi.Addons([]capi.Pool{{Name: "iis", OS: capi.Windows}}) {
+	for _, addon := range capi.Addons([]capi.Pool{{Name: "iis", OS: joinery.Windows}}) {
 		fmt.Printf("%s %t: %s\n", addon.Name, addon.Enabled, addon.Reason)
 	}
 	// Output:

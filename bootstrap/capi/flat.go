@@ -27,7 +27,7 @@ func readFlat(v *tkg.Values) (Config, joinery.Report) {
 		},
 		Cluster: joinery.Cluster{
 			Version: from("cluster.version", v.FirstSet("KUBERNETES_RELEASE", "KUBERNETES_VERSION")),
-			CNI:     joinery.CNI{Name: v.Text("CNI")}, Domain: v.Text("SERVICE_DOMAIN"),
+			CNI:     joinery.CNI{Name: joinery.CNIName(v.Text("CNI"))}, Domain: v.Text("SERVICE_DOMAIN"),
 			APIServerEndpoints: tkg.APIServerEndpoints(v.Text("VSPHERE_CONTROL_PLANE_ENDPOINT"), v.Int("CLUSTER_API_SERVER_PORT", 0)),
 		},
 		Proxy: v.Proxy(), sources: v.Sources,
@@ -51,7 +51,7 @@ func readFlat(v *tkg.Values) (Config, joinery.Report) {
 		}
 		v.Sources[poolKey(i, "name")] = v.Sources["CLUSTER_NAME"]
 	}
-	if cni := c.Cluster.CNI.Name; cni != "" && v.OneOf("capi.invalid", "CNI", cni, "antrea", "calico", "none") && cni == "calico" && c.Pools[0].OS == Windows {
+	if cni := string(c.Cluster.CNI.Name); cni != "" && v.OneOf("capi.invalid", "CNI", cni, "antrea", "calico", "none") && cni == "calico" && c.Pools[0].OS == joinery.Windows {
 		v.Error("capi.unsupported", "CNI", "is calico, which Tanzu does not support with Windows workers", "use antrea")
 	}
 	v.ReportUnused()
@@ -74,11 +74,8 @@ func readRanges(v *tkg.Values, cluster *joinery.Cluster) {
 
 func poolFrom(flat tkg.Pool) Pool {
 	p := Pool{
-		Name: flat.Name, OS: Linux, Template: flat.Template, CPUs: flat.CPUs, MemoryMiB: flat.MemoryMiB, DiskGiB: flat.DiskGiB,
+		Name: flat.Name, OS: flat.OS, Template: flat.Template, CPUs: flat.CPUs, MemoryMiB: flat.MemoryMiB, DiskGiB: flat.DiskGiB,
 		Datastore: flat.Datastore, Network: flat.Network, FailureDomain: flat.Zone, Count: &flat.Count,
-	}
-	if flat.Windows {
-		p.OS = Windows
 	}
 	if flat.Autoscaled && flat.Min+flat.Max != 0 {
 		p.Count, p.Autoscale = nil, &Bounds{flat.Min, flat.Max}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	kubeletapis "k8s.io/kubelet/pkg/apis"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/winnode"
 )
 
@@ -97,7 +98,7 @@ func (c Config) kubeadmSpec(p Pool, s steps) kubeadmSpec {
 }
 
 func (p Pool) allTaints() []corev1.Taint {
-	if own := winnode.Taint(); p.OS == Windows && !slices.ContainsFunc(p.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&own) }) {
+	if own := winnode.Taint(); p.OS == joinery.Windows && !slices.ContainsFunc(p.Taints, func(t corev1.Taint) bool { return t.MatchTaint(&own) }) {
 		return append([]corev1.Taint{own}, p.Taints...)
 	}
 	return p.Taints

@@ -3,6 +3,7 @@ package capi
 import (
 	"strings"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/tkg"
 )
 
@@ -39,7 +40,7 @@ func (c Config) machineSpec(p Pool) machineSpec {
 		Datacenter: s.Datacenter, Folder: s.Folder, ResourcePool: s.ResourcePool, Datastore: p.Datastore, StoragePolicy: s.StoragePolicy,
 		CPUs: p.CPUs, MemoryMiB: p.MemoryMiB, DiskGiB: p.DiskGiB,
 	}
-	if p.OS == Windows {
+	if p.OS == joinery.Windows {
 		// This spelling has the provider cut the VM's name, and so the host name, to the 15 characters that Windows allows.
 		spec.OS = "Windows"
 	}

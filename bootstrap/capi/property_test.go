@@ -36,7 +36,7 @@ func randomConfig(seed uint64) capi.Config {
 		c.VSphere = capi.VSphere{Server: "vc", Thumbprint: "AB", Datacenter: "dc", Folder: "f", ResourcePool: "r", StoragePolicy: "s", CloneMode: "linkedClone", Network: "net"}
 	}
 	for i := range 1 + r.IntN(5) {
-		p := capi.Pool{Name: fmt.Sprint("p", i), Template: fmt.Sprint("t", i), OS: []capi.OS{capi.Linux, capi.Windows}[r.IntN(2)], Count: new(r.Int32N(4))}
+		p := capi.Pool{Name: fmt.Sprint("p", i), Template: fmt.Sprint("t", i), OS: []joinery.OS{joinery.Linux, joinery.Windows}[r.IntN(2)], Count: new(r.Int32N(4))}
 		if maybe() {
 			p.Autoscale = &capi.Bounds{Min: *p.Count, Max: 9}
 		}
@@ -90,13 +90,13 @@ func poolText(t *testing.T, objects []unstructured.Unstructured, name string) st
 }
 
 func TestEveryReferenceResolvesAndNoStepOfOneOSReachesAPoolOfTheOther(t *testing.T) {
-	required := map[capi.OS][]string{
-		capi.Windows: {"Clean-AntreaNetwork", "NoAutoUpdate", "npipe:////./pipe/containerd-containerd", "value: windows", "os: Windows"},
-		capi.Linux:   {"unix:///var/run/containerd/containerd.sock", "hostnamectl", "/etc/hosts", "os: Linux"},
+	required := map[joinery.OS][]string{
+		joinery.Windows: {"Clean-AntreaNetwork", "NoAutoUpdate", "npipe:////./pipe/containerd-containerd", "value: windows", "os: Windows"},
+		joinery.Linux:   {"unix:///var/run/containerd/containerd.sock", "hostnamectl", "/etc/hosts", "os: Linux"},
 	}
-	forbidden := map[capi.OS][]string{
-		capi.Linux:   {"windows", "powershell", ".ps1", "npipe", "c:/", `c:\`, "hklm", "antrea", "administrators", "netsh", "$env:"},
-		capi.Windows: {"linux", "unix://", "/etc/", "systemctl", "hostnamectl", "sudo", "[service]", "tls-cipher-suites"},
+	forbidden := map[joinery.OS][]string{
+		joinery.Linux:   {"windows", "powershell", ".ps1", "npipe", "c:/", `c:\`, "hklm", "antrea", "administrators", "netsh", "$env:"},
+		joinery.Windows: {"linux", "unix://", "/etc/", "systemctl", "hostnamectl", "sudo", "[service]", "tls-cipher-suites"},
 	}
 	for seed := range uint64(150) {
 		config := randomConfig(seed)

@@ -3,6 +3,7 @@ package capi
 import (
 	"encoding/base64"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/tkg"
 	"github.com/joinery/joinery/internal/winnode"
 )
@@ -13,7 +14,7 @@ func (c Config) addProxy(f *tkg.Findings, p Pool, s *steps) (tkg.Object, bool) {
 		return tkg.Object{}, false
 	}
 	render := c.Proxy.SystemdDropIn
-	if p.OS == Windows {
+	if p.OS == joinery.Windows {
 		render = c.Proxy.WindowsScript
 	}
 	content, findings := render()
@@ -25,7 +26,7 @@ func (c Config) addProxy(f *tkg.Findings, p Pool, s *steps) (tkg.Object, bool) {
 	// In base64 the content passes through the user data's Jinja untouched.
 	source := file{Encoding: "base64"}
 	source.ContentFrom.Secret = secretKey{name, "proxy"}
-	if p.OS == Windows {
+	if p.OS == joinery.Windows {
 		content += winnode.ServiceProxy()
 		s.pre = append(s.pre, s.addScript("proxy", source))
 	} else {

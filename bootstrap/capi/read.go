@@ -2,11 +2,8 @@ package capi
 
 import (
 	"encoding/json"
-	"net/netip"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/manifest"
@@ -14,8 +11,8 @@ import (
 	"github.com/joinery/joinery/proxy"
 )
 
-// Overrides are variables that win over those of a flat configuration. An empty value overrides nothing.
-type Overrides struct {
+// ReadOptions are variables that win over those of a flat configuration. An empty value overrides nothing.
+type ReadOptions struct {
 	// Getenv is usually os.Getenv. Nil means no environment.
 	Getenv func(name string) string
 	// Set wins over Getenv.
@@ -24,8 +21,8 @@ type Overrides struct {
 
 // Read reads one pools file, which is a Config in YAML or JSON, or converts a flat Tanzu
 // configuration. It reports what cannot be read; Render checks the rest, and names the files' lines.
-func Read(files []joinery.File, overrides Overrides) (Config, joinery.Report) {
-	docs, report := tkg.Parse(files)
+func Read(files []joinery.File, options ReadOptions) (Config, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
 	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
 		return Config{}, report
 	}
@@ -33,11 +30,11 @@ func Read(files []joinery.File, overrides Overrides) (Config, joinery.Report) {
 	var findings joinery.Report
 	switch first := slices.IndexFunc(docs, isNotFlat); {
 	case first < 0:
-		config, findings = readFlat(tkg.NewValues(docs, overrides.Getenv, overrides.Set))
+		config, findings = readFlat(tkg.NewValues(docs, options.Getenv, options.Set))
 	case len(docs) > 1 || docs[0].Kind != "":
 		findings.AddError("input.wrong-type", docs[first].Position(), "this is neither a pools file on its own nor a flat Tanzu configuration",
 			"give one document with clusterName, cluster, vsphere and pools")
-	case len(overrides.Set) > 0:
+	case len(options.Set) > 0:
 		findings.AddError("input.usage", "override", "variables apply to a flat configuration, and this is a pools file", "edit the file")
 	default:
 		config, findings = readPools(docs[0])
@@ -59,35 +56,9 @@ type poolsFile struct {
 	} `json:"proxy"`
 }
 
-// decodePools is DecodeStrict with the line of a bad value inside a list, which a decoding error does not give.
-func decodePools(doc manifest.Document, file *poolsFile) joinery.Report {
-	report := doc.DecodeStrict(file)
-	if len(report) == 0 || report[len(report)-1].Code == "input.unknown-field" {
-		return report
-	}
-	var located joinery.Report
-	tkg.Walk(doc, func(source tkg.Source, node *yaml.Node) {
-		item := manifest.Document{File: doc.File, Node: node}
-		switch list, index, _ := strings.Cut(source.Name, "["); {
-		case index == "" || strings.Contains(index, "."):
-		case list == "pools":
-			located = append(located, joinery.FindingsOf(item.Decode(&Pool{}))...)
-		case strings.HasSuffix(list, "CIDRs"):
-			located = append(located, joinery.FindingsOf(item.Decode(&netip.Prefix{}))...)
-		}
-	})
-	if located == nil {
-		located = joinery.FindingsOf(doc.Decode(&Config{}))
-	}
-	if located == nil {
-		return report
-	}
-	return append(report[:len(report)-1], located...)
-}
-
 func readPools(doc manifest.Document) (Config, joinery.Report) {
 	var file poolsFile
-	f := tkg.Findings{Sources: tkg.SourcesOf(doc), Report: append(tkg.Placeholders(doc), decodePools(doc, &file)...)}
+	f := tkg.Findings{Sources: tkg.SourcesOf(doc), Report: append(tkg.Placeholders(doc), doc.DecodeStrict(&file)...)}
 	input := proxy.Input{HTTPProxy: file.Proxy.HTTPProxy, HTTPSProxy: file.Proxy.HTTPSProxy}
 	if json.Unmarshal(file.Proxy.NoProxy, &input.NoProxy) != nil {
 		input.NoProxy = string(file.Proxy.NoProxy)
@@ -99,7 +70,7 @@ func readPools(doc manifest.Document) (Config, joinery.Report) {
 		f.Adopt("proxy."+finding.Path, finding)
 	}
 	for i := range c.Pools {
-		c.Pools[i].OS = OS(strings.ToLower(string(c.Pools[i].OS)))
+		c.Pools[i].OS = joinery.OS(strings.ToLower(string(c.Pools[i].OS)))
 		// A field that is missing is reported at its pool.
 		for _, field := range []string{"name", "template", "network"} {
 			if key := poolKey(i, field); f.Sources[key].Name == "" {

@@ -33,7 +33,7 @@ func Render(c Config) ([]unstructured.Unstructured, joinery.Report) {
 	var objects []tkg.Object
 	for _, p := range c.Pools {
 		steps := linuxSteps()
-		if p.OS == Windows {
+		if p.OS == joinery.Windows {
 			steps = windowsSteps(c.Cluster.CNI.Name)
 			f.Info("capi.windows-cni", "pools", "has Windows nodes, and nothing here installs the CNI's agent on them",
 				"put it in the template, run it as a DaemonSet, or install it in postKubeadmCommands")

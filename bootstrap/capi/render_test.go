@@ -22,7 +22,7 @@ import (
 const withProxy = "proxy: {httpProxy: 'http://me:s3cret@proxy.example.com:3128', noProxy: [10.20.0.0/24, .corp.example]}\n" //nolint:gosec // Made up for the test.
 
 func readText(content string) (capi.Config, joinery.Report) {
-	return capi.Read([]joinery.File{{Name: "p.yaml", Data: []byte(content)}}, capi.Overrides{})
+	return capi.Read([]joinery.File{{Name: "p.yaml", Data: []byte(content)}}, capi.ReadOptions{})
 }
 
 func sampleText(t *testing.T) string {
@@ -197,8 +197,8 @@ AUTOSCALER_MAX_SIZE_1: 6
 `)
 	assert.Equal(t, "v1.27.5+vmware.1", config.Cluster.Version)
 	assert.Equal(t, []capi.Pool{
-		{Name: "md-0-windows-containerd", OS: capi.Windows, Template: "win", CPUs: 2, MemoryMiB: 4096, DiskGiB: 80, Datastore: "ssd", Network: "VM Network", Autoscale: &capi.Bounds{Min: 3, Max: 3}},
-		{Name: "md-linux", OS: capi.Linux, Template: "ubuntu", CPUs: 8, MemoryMiB: 4096, DiskGiB: 50, Datastore: "big", Network: "lin", Autoscale: &capi.Bounds{Min: 2, Max: 6}},
+		{Name: "md-0-windows-containerd", OS: joinery.Windows, Template: "win", CPUs: 2, MemoryMiB: 4096, DiskGiB: 80, Datastore: "ssd", Network: "VM Network", Autoscale: &capi.Bounds{Min: 3, Max: 3}},
+		{Name: "md-linux", OS: joinery.Linux, Template: "ubuntu", CPUs: 8, MemoryMiB: 4096, DiskGiB: 50, Datastore: "big", Network: "lin", Autoscale: &capi.Bounds{Min: 2, Max: 6}},
 	}, config.Pools)
 }
 
@@ -216,7 +216,7 @@ func TestRealConfigurationsAreToldWhatTheyLack(t *testing.T) {
 	read := func(name string, set map[string]string) (capi.Config, joinery.Report) {
 		data, err := os.ReadFile(testenv.ReferenceData(t, "real", "tanzu", name))
 		require.NoError(t, err)
-		return capi.Read([]joinery.File{{Name: "c.yaml", Data: data}}, capi.Overrides{Set: set})
+		return capi.Read([]joinery.File{{Name: "c.yaml", Data: data}}, capi.ReadOptions{Set: set})
 	}
 	_, report := read("vmware-tanzu-labs--ex-config.yaml", nil)
 	assert.ErrorContains(t, report.Err(), "c.yaml:7: INFRASTRUCTURE_PROVIDER is azure")
@@ -231,7 +231,7 @@ func TestRealConfigurationsAreToldWhatTheyLack(t *testing.T) {
 }
 
 func TestAddonsFollowTheMix(t *testing.T) {
-	linux, windows := capi.Pool{}, capi.Pool{OS: capi.Windows}
+	linux, windows := capi.Pool{}, capi.Pool{OS: joinery.Windows}
 	for name, c := range map[string]struct {
 		pools                   []capi.Pool
 		enabled, onControlPlane bool

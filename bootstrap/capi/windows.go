@@ -1,11 +1,14 @@
 package capi
 
-import "github.com/joinery/joinery/internal/winnode"
+import (
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/winnode"
+)
 
-func windowsSteps(cni string) steps {
+func windowsSteps(cni joinery.CNIName) steps {
 	s := steps{criSocket: winnode.CRIPipe, admin: user{Groups: "Administrators"}}
 	s.pre = append(s.pre, s.addScript("block-updates", file{Content: winnode.BlockUpdates()}))
-	if cni == "antrea" {
+	if cni == joinery.CNIAntrea {
 		s.post = append(s.post, s.addScript("antrea-cleanup", file{Content: winnode.AntreaCleanup()}))
 	}
 	return s

@@ -61,10 +61,10 @@ func TestARealAPIServerAcceptsEveryObjectUnderStrictValidation(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		objects, _ := tanzu.RenderFiles([]joinery.File{fileAt(t, path)}, overrides(named))
+		objects, _ := renderFiles([]joinery.File{fileAt(t, path)}, overrides(named))
 		assert.NoError(t, apply(objects), path)
 	}
-	objects, _ := tanzu.RenderFiles([]joinery.File{fileAt(t, "testdata/objects.yaml")}, tanzu.Overrides{})
+	objects, _ := tanzu.ReadObjects([]joinery.File{fileAt(t, "testdata/objects.yaml")})
 	assert.NoError(t, apply(objects))
 
 	objects, report := render(t, "CNI=calico CALICO_IPV4_AUTODETECTION_METHOD=first-found")

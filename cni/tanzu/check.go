@@ -40,12 +40,12 @@ func (c Config) check(f *tkg.Findings) {
 func (c Config) checkCNI(f *tkg.Findings) {
 	f.OneOf("tanzu.cni-unknown", "CNI", string(c.CNI), "antrea", "calico", "none")
 	switch {
-	case c.CNI == CNIAntrea:
+	case c.CNI == joinery.CNIAntrea:
 		c.antreaSettings().check(f, antreaVariable, c.hasWindows())
-	case c.CNI == CNICalico && c.hasWindows():
+	case c.CNI == joinery.CNICalico && c.hasWindows():
 		refuseCalicoOnWindows(f, "CNI")
-	case c.CNI == CNICalico:
-		c.Calico.check(f, calicoVariable, strings.Contains(c.IPFamily, "ipv6"))
+	case c.CNI == joinery.CNICalico:
+		c.Calico.check(f, calicoVariable, strings.Contains(string(c.IPFamily), "ipv6"))
 	case c.CNI == CNINone && c.Target == TargetTKC:
 		f.Error("tanzu.unsupported", "CNI", "is none, which a TanzuKubernetesCluster does not offer", "choose antrea or calico, or a class-based cluster")
 	case c.CNI == CNINone:
@@ -53,21 +53,21 @@ func (c Config) checkCNI(f *tkg.Findings) {
 			fmt.Sprintf("once its control plane is up, run `tanzu cluster kubeconfig get %[1]s --admin`, `kubectl config use-context %[1]s-admin@%[1]s` "+
 				"and `kubectl apply -f` on your CNI's manifests, then watch `tanzu cluster list`", c.Name))
 	}
-	if c.CNI != CNICalico && c.Calico != (Calico{}) {
+	if c.CNI != joinery.CNICalico && c.Calico != (Calico{}) {
 		f.Warn("tanzu.ignored", "CNI", "is not calico, so the Calico settings are ignored", "set it to calico, or remove them")
 	}
-	if c.Target == TargetTKC && (c.CNI == CNICalico && c.Calico != (Calico{}) || c.CNI == CNIAntrea && !c.Antrea.isZero()) {
+	if c.Target == TargetTKC && (c.CNI == joinery.CNICalico && c.Calico != (Calico{}) || c.CNI == joinery.CNIAntrea && !c.Antrea.isZero()) {
 		f.Warn("tanzu.ignored", "CNI", "is all that a TanzuKubernetesCluster takes, so the CNI's own settings are ignored", "use a class-based cluster to set them")
 	}
 }
 
 func (c Config) checkNetwork(f *tkg.Findings) {
 	checkRanges(f, "CLUSTER_CIDR", "SERVICE_CIDR", c.PodCIDRs, c.ServiceCIDRs)
-	if !f.OneOf("tanzu.invalid", "TKG_IP_FAMILY", c.IPFamily, tkg.IPFamilies()...) {
+	if !f.OneOf("tanzu.invalid", "TKG_IP_FAMILY", string(c.IPFamily), tkg.IPFamilies()...) {
 		return
 	}
-	checkFamily(f, "CLUSTER_CIDR", c.PodCIDRs, "TKG_IP_FAMILY", c.IPFamily)
-	checkFamily(f, "SERVICE_CIDR", c.ServiceCIDRs, "TKG_IP_FAMILY", c.IPFamily)
+	checkFamily(f, "CLUSTER_CIDR", c.PodCIDRs, "TKG_IP_FAMILY", string(c.IPFamily))
+	checkFamily(f, "SERVICE_CIDR", c.ServiceCIDRs, "TKG_IP_FAMILY", string(c.IPFamily))
 }
 
 func checkFamily(f *tkg.Findings, key string, ranges []netip.Prefix, authority, want string) {
@@ -107,18 +107,21 @@ func (c Config) checkMachines(f *tkg.Findings) {
 	if nodes < 0 || nodes%2 == 0 {
 		f.Error("tanzu.invalid", "CONTROL_PLANE_MACHINE_COUNT", fmt.Sprintf("is %d, and etcd needs an odd number of members", nodes), "set it to 1 or 3")
 	}
-	for i, w := range c.Workers {
+	for i, w := range c.Pools {
 		f.Valid("tanzu.invalid", workerKey(i, "name"), w.Name, validation.IsDNS1123Label(w.Name))
-		if slices.ContainsFunc(c.Workers[:i], func(earlier Workers) bool { return earlier.Name == w.Name }) {
+		if slices.ContainsFunc(c.Pools[:i], func(earlier Pool) bool { return earlier.Name == w.Name }) {
 			f.Error("tanzu.invalid", workerKey(i, "name"), "is that of another pool", "rename one")
 		}
-		if min(w.Count, w.MinCount, w.CPUs, w.MemoryMiB, w.DiskGiB) < 0 {
+		if w.OS != "" {
+			f.OneOf("tanzu.invalid", workerKey(i, "os"), string(w.OS), string(joinery.Linux), string(joinery.Windows))
+		}
+		if min(w.Count, w.Autoscale.Min, w.CPUs, w.MemoryMiB, w.DiskGiB) < 0 {
 			f.Error("tanzu.invalid", workerKey(i, "count"), "or one of the pool's sizes is negative", "correct it")
 		}
-		if w.MinCount > w.MaxCount {
-			f.Error("tanzu.invalid", workerKey(i, "autoscale.min"), fmt.Sprintf("is %d, which is above the maximum of %d", w.MinCount, w.MaxCount), "raise the maximum")
+		if w.Autoscale.Min > w.Autoscale.Max {
+			f.Error("tanzu.invalid", workerKey(i, "autoscale.min"), fmt.Sprintf("is %d, which is above the maximum of %d", w.Autoscale.Min, w.Autoscale.Max), "raise the maximum")
 		}
-		nodes += int64(max(w.Count, w.MaxCount))
+		nodes += int64(max(w.Count, w.Autoscale.Max))
 	}
 	for _, pod := range c.PodCIDRs {
 		if spare := 24 - pod.Bits(); pod.Addr().Is4() && spare >= 0 && nodes > 1<<spare {
@@ -132,10 +135,10 @@ func (c Config) checkSupervisor(f *tkg.Findings) {
 	if c.hasWindows() {
 		f.Error("tanzu.unsupported", "IS_WINDOWS_WORKLOAD_CLUSTER", "is for clusters of a standalone management cluster", "use Linux workers, or that target")
 	}
-	if len(c.Workers) == 0 {
+	if len(c.Pools) == 0 {
 		f.Error("tanzu.unsupported", "WORKER_MACHINE_COUNT", "leaves no workers, and only a standalone management cluster deploys single-node clusters", "add a worker")
 	}
-	if c.Target == TargetTKC && slices.ContainsFunc(c.Workers, func(w Workers) bool { return w.MaxCount > 0 }) {
+	if c.Target == TargetTKC && slices.ContainsFunc(c.Pools, func(w Pool) bool { return w.Autoscale.Max > 0 }) {
 		f.Error("tanzu.unsupported", "ENABLE_AUTOSCALER", "needs a class-based cluster", "turn it off, or use the target supervisor")
 	}
 }

@@ -94,25 +94,25 @@ func (c Config) cluster(release tkg.Release) tkg.Object {
 	if proxy := c.proxyVariable(); proxy != nil {
 		t.Variables = append(t.Variables, variable{"proxy", proxy})
 	}
-	for _, w := range c.Workers {
+	for _, w := range c.Pools {
 		t.Workers.MachineDeployments = append(t.Workers.MachineDeployments, c.machineDeployment(w))
 	}
 	return tkg.Object{APIVersion: "cluster.x-k8s.io/v1beta1", Kind: "Cluster", Metadata: metadata, Spec: clusterSpec{c.network(), t}}
 }
 
-func (c Config) machineDeployment(w Workers) machineDeployment {
+func (c Config) machineDeployment(w Pool) machineDeployment {
 	d := machineDeployment{Class: "node-pool", Name: w.Name, Replicas: &w.Count, FailureDomain: w.FailureDomain}
 	annotations := map[string]string{}
-	if w.MaxCount > 0 {
+	if w.Autoscale.Max > 0 {
 		// With replicas set, the topology controller would undo the autoscaler's work.
-		d.Replicas, annotations = nil, tkg.AutoscalerBounds(w.MinCount, w.MaxCount)
+		d.Replicas, annotations = nil, tkg.AutoscalerBounds(w.Autoscale.Min, w.Autoscale.Max)
 	}
 	if c.Target == TargetStandalone {
 		d.Class, d.Variables.Overrides = "tkg-worker", c.standaloneOverrides(w)
 	} else {
 		d.Variables.Overrides = c.supervisorOverrides(w)
 	}
-	if w.Windows {
+	if w.isWindows() {
 		d.Class, annotations["run.tanzu.vmware.com/resolve-os-image"] = windowsWorkerClass, "image-type=ova,os-name=windows"
 	}
 	if len(annotations) > 0 {
@@ -121,7 +121,7 @@ func (c Config) machineDeployment(w Workers) machineDeployment {
 	return d
 }
 
-func (c Config) supervisorOverrides(w Workers) (overrides []variable) {
+func (c Config) supervisorOverrides(w Pool) (overrides []variable) {
 	if cmp.Or(w.VMClass, c.ControlPlane.VMClass) != c.ControlPlane.VMClass {
 		overrides = append(overrides, variable{"vmClass", w.VMClass})
 	}

@@ -1,6 +1,9 @@
 package tanzu
 
-import "github.com/joinery/joinery/internal/tkg"
+import (
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/tkg"
+)
 
 // releaseAnnotation is looked up as an object's name, so it takes the spelling with ---.
 const releaseAnnotation = "tkg.tanzu.vmware.com/add-missing-fields-from-tkr"
@@ -32,9 +35,9 @@ func (c Config) clusterBootstrap(release tkg.Release) tkg.Object {
 	metadata.Annotations = map[string]string{releaseAnnotation: release.Name()}
 	var spec bootstrapSpec
 	switch c.CNI {
-	case CNIAntrea:
+	case joinery.CNIAntrea:
 		spec.CNI = packageRef{"antrea*", valuesFrom{ProviderRef: providerRef{cniGroup, "AntreaConfig", c.Name}}}
-	case CNICalico:
+	case joinery.CNICalico:
 		spec.CNI = packageRef{"calico*", valuesFrom{ProviderRef: providerRef{cniGroup, "CalicoConfig", c.Name}}}
 	default:
 		metadata.Annotations["tkg.tanzu.vmware.com/unmanaged-cni"] = ""
@@ -50,7 +53,7 @@ func (c Config) clusterBootstrap(release tkg.Release) tkg.Object {
 
 func (c Config) additionalPackages() []packageRef {
 	packages := []packageRef{{RefName: "metrics-server*"}}
-	if isWindowsOnly := c.hasWindows() && !c.hasWorkers(false); !isWindowsOnly && !c.NoSecretgen {
+	if isWindowsOnly := c.hasWindows() && !c.hasLinux(); !isWindowsOnly && !c.NoSecretgen {
 		packages = append(packages, packageRef{RefName: "secretgen-controller*"})
 	}
 	packages = append(packages, packageRef{RefName: "pinniped*"})

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/tkg"
 	"github.com/joinery/joinery/proxy"
 )
@@ -22,15 +23,18 @@ const (
 	TargetTKC Target = "tkc"
 )
 
-// CNI is a cluster's pod network. It cannot be changed once the cluster exists.
-type CNI string
+// CNINone leaves the cluster waiting until you install a CNI of your own.
+const CNINone joinery.CNIName = "none"
 
-// The CNIs.
+// IPFamily is a cluster's address families, the primary one first.
+type IPFamily string
+
+// The families.
 const (
-	CNIAntrea CNI = "antrea"
-	CNICalico CNI = "calico"
-	// CNINone leaves the cluster waiting until you install a CNI of your own.
-	CNINone CNI = "none"
+	IPv4                 IPFamily = "ipv4"
+	IPv6                 IPFamily = "ipv6"
+	DualStack            IPFamily = "ipv4,ipv6"
+	DualStackIPv6Primary IPFamily = "ipv6,ipv4"
 )
 
 // Config is one workload cluster. Findings call each field by its variable in a flat configuration.
@@ -43,12 +47,13 @@ type Config struct {
 	Release string
 	// Class is the ClusterClass. The default is the target's own.
 	Class string
-	// CNI defaults to CNIAntrea. Only the chosen one's settings are used.
-	CNI    CNI
+	// CNI is Antrea (the default), Calico or CNINone, and cannot be changed once the cluster exists.
+	// Only the chosen one's settings are used.
+	CNI    joinery.CNIName
 	Antrea Antrea
 	Calico Calico
-	// IPFamily is "ipv4" (the default), "ipv6", "ipv4,ipv6" or "ipv6,ipv4". The CIDRs default to Tanzu's for it.
-	IPFamily               string
+	// IPFamily defaults to IPv4. The CIDRs default to Tanzu's for it.
+	IPFamily               IPFamily
 	PodCIDRs, ServiceCIDRs []netip.Prefix
 	// ServiceDomain defaults to "cluster.local".
 	ServiceDomain string
@@ -61,8 +66,8 @@ type Config struct {
 	VSphere *VSphere
 	// ControlPlane.Count defaults to 1.
 	ControlPlane Machines
-	// Workers is empty in a single-node cluster.
-	Workers []Workers
+	// Pools are the workers. A single-node cluster has none.
+	Pools []Pool
 	// NoSecretgen leaves out secretgen-controller, which a Windows-only cluster never has.
 	NoSecretgen bool
 
@@ -74,20 +79,24 @@ type Machines struct {
 	Count int32
 	// The sizes are for TargetStandalone. Zero keeps the class's default.
 	CPUs, MemoryMiB, DiskGiB int32
-	// The classes are for a Supervisor. Workers default to the control plane's.
+	// The classes are for a Supervisor. Pools default to the control plane's.
 	VMClass, StorageClass string
 }
 
-// Workers is one worker pool.
-type Workers struct {
+// Pool is a group of like workers.
+type Pool struct {
 	Name string
 	Machines
-	Windows bool
+	// OS defaults to Linux.
+	OS joinery.OS
 	// Datastore and Network default to those in VSphere.
 	Datastore, Network, FailureDomain string
-	// MaxCount above zero hands the count to the cluster autoscaler.
-	MinCount, MaxCount int32
+	// Autoscale with a Max above zero hands the count to the cluster autoscaler.
+	Autoscale Bounds
 }
+
+// Bounds are the sizes between which the cluster autoscaler keeps a pool.
+type Bounds struct{ Min, Max int32 }
 
 // VSphere is where a standalone management cluster creates the machines.
 type VSphere struct {
@@ -114,13 +123,15 @@ func (s Secret) Format(f fmt.State, _ rune) { fmt.Fprint(f, "[hidden]") }
 // MarshalText hides the text.
 func (s Secret) MarshalText() ([]byte, error) { return fmt.Append(nil, s), nil }
 
-func (c Config) hasWorkers(windows bool) bool {
-	return slices.ContainsFunc(c.Workers, func(w Workers) bool { return w.Windows == windows })
+func (p Pool) isWindows() bool { return p.OS == joinery.Windows }
+
+func (c Config) hasWindows() bool { return slices.ContainsFunc(c.Pools, Pool.isWindows) }
+
+func (c Config) hasLinux() bool {
+	return slices.ContainsFunc(c.Pools, func(p Pool) bool { return !p.isWindows() })
 }
 
-func (c Config) hasWindows() bool { return c.hasWorkers(true) }
-
-func (c Config) isSingleNode() bool { return len(c.Workers) == 0 && c.ControlPlane.Count == 1 }
+func (c Config) isSingleNode() bool { return len(c.Pools) == 0 && c.ControlPlane.Count == 1 }
 
 func (c Config) metadata() tkg.Metadata { return tkg.Metadata{Name: c.Name, Namespace: c.Namespace} }
 

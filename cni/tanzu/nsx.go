@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/tkg"
 )
 
@@ -56,7 +57,7 @@ var routerPathSyntax = regexp.MustCompile(`^/infra/tier-1s/[^/\s]+$`)
 func (c Config) checkRoutablePods(f *tkg.Findings) {
 	const key = "NSXT_POD_ROUTING_ENABLED"
 	n := c.RoutablePods
-	if c.CNI != CNIAntrea {
+	if c.CNI != joinery.CNIAntrea {
 		f.Error("tanzu.routable-needs-antrea", key, fmt.Sprintf("needs Antrea, and the CNI is %s", c.CNI), "set CNI to antrea")
 	}
 	switch {
@@ -155,7 +156,7 @@ func (c Config) cloudProviderValues() (tkg.Object, error) {
 	s, n := c.VSphere, c.RoutablePods
 	values := cpiValues{
 		Mode: "vsphereCPI", Server: s.Server, Datacenter: s.Datacenter, Username: s.Username, Password: string(s.Password),
-		Thumbprint: s.Thumbprint, Insecure: s.Insecure, IPFamily: c.IPFamily,
+		Thumbprint: s.Thumbprint, Insecure: s.Insecure, IPFamily: string(c.IPFamily),
 		HTTPProxy: c.Proxy.HTTP.Reveal(), HTTPSProxy: c.Proxy.HTTPS.Reveal(), NoProxy: c.Proxy.NoProxy.String(),
 		NSX: nsxValues{
 			PodRouting: true, Host: n.Host, Insecure: n.Insecure, RemoteAuth: n.RemoteAuth,

@@ -2,74 +2,48 @@ package tanzu
 
 import (
 	"cmp"
+	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/manifest"
 	"github.com/joinery/joinery/internal/tkg"
 )
 
-// Overrides are variables that win over those in the files. An empty value overrides nothing.
-type Overrides struct {
+// ReadOptions are variables that win over those in the files. An empty value overrides nothing.
+type ReadOptions struct {
 	// Getenv is usually os.Getenv. Nil means no environment.
 	Getenv func(name string) string
 	// Set wins over Getenv.
 	Set map[string]string
 }
 
-// RenderFiles is Read and then Render, with the findings of both. It also takes finished
-// objects in place of a flat configuration: those are checked, put in order and given the
-// right spelling of the TKr, and are otherwise returned as they are.
-func RenderFiles(files []joinery.File, overrides Overrides) ([]unstructured.Unstructured, joinery.Report) {
-	docs, report := tkg.Parse(files)
-	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
-		for _, doc := range docs {
-			report = append(report, tkg.Placeholders(doc)...)
-		}
-		return nil, report
-	}
-	if len(docs) > 0 && docs[0].Kind != "" {
-		if len(overrides.Set) > 0 {
-			report.AddError("input.usage", "override", "variables apply to a flat configuration, and these files hold objects", "edit the objects")
-		}
-		return reviewObjects(docs, report)
-	}
-	config, findings := readFlat(docs, overrides)
-	objects, checked := Render(config)
-	if report = tkg.Merge(append(report, findings...), checked); report.HasErrors() {
-		return nil, report
-	}
-	return objects, report
-}
-
-// Read reads a flat cluster configuration. It reports what cannot be read; Render checks the rest.
-func Read(files []joinery.File, overrides Overrides) (Config, joinery.Report) {
-	docs, report := tkg.Parse(files)
+// Read reads a flat cluster configuration. It reports what cannot be read, and leaves the rest to Render; but if
+// a value cannot be read it adds Render's findings, so that every problem shows at once.
+// Files with finished objects give the error "tanzu.not-flat", and are for [ReadObjects].
+func Read(files []joinery.File, options ReadOptions) (Config, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
 	if report.HasErrors() {
 		return Config{}, report
 	}
-	config, findings := readFlat(docs, overrides)
-	return config, append(report, findings...)
+	if i := slices.IndexFunc(docs, func(doc manifest.Document) bool { return doc.Kind != "" }); i >= 0 {
+		report.AddError("tanzu.not-flat", docs[i].Position(), "this "+docs[i].Kind+" is an object, not part of a flat configuration", "read objects on their own, with ReadObjects")
+		return Config{}, report
+	}
+	config, findings := readFlat(tkg.NewValues(docs, options.Getenv, options.Set))
+	if report = append(report, findings...); report.HasErrors() {
+		_, checked := Render(config)
+		report = tkg.Merge(report, checked)
+	}
+	return config, report
 }
 
-func readFlat(docs []manifest.Document, overrides Overrides) (Config, joinery.Report) {
-	var flat []manifest.Document
-	var report joinery.Report
-	for _, doc := range docs {
-		if doc.Kind != "" {
-			report.AddError("input.wrong-type", doc.Position(), "this "+doc.Kind+" is an object, not part of a flat configuration", "give objects in a run of their own")
-			continue
-		}
-		flat = append(flat, doc)
-	}
-	v := tkg.NewValues(flat, overrides.Getenv, overrides.Set)
+func readFlat(v *tkg.Values) (Config, joinery.Report) {
 	c := Config{
 		Name: v.Text("CLUSTER_NAME"), Namespace: v.Text("NAMESPACE"), Target: readTarget(v),
 		Release: v.Text("KUBERNETES_RELEASE"), Class: v.Text("CLUSTER_CLASS"),
-		CNI: CNI(v.Text("CNI")), Antrea: readAntrea(v), Calico: readCalico(v), RoutablePods: readNSX(v),
-		IPFamily: strings.ReplaceAll(v.Text("TKG_IP_FAMILY"), " ", ""),
+		CNI: joinery.CNIName(v.Text("CNI")), Antrea: readAntrea(v), Calico: readCalico(v), RoutablePods: readNSX(v),
+		IPFamily: IPFamily(strings.ReplaceAll(v.Text("TKG_IP_FAMILY"), " ", "")),
 		PodCIDRs: v.Prefixes("CLUSTER_CIDR"), ServiceCIDRs: v.Prefixes("SERVICE_CIDR"), ServiceDomain: v.Text("SERVICE_DOMAIN"),
 		Proxy: v.Proxy(), SystemWideProxy: v.Bool("TKG_NODE_SYSTEM_WIDE_PROXY"),
 		sources: v.Sources,
@@ -84,7 +58,7 @@ func readFlat(docs []manifest.Document, overrides Overrides) (Config, joinery.Re
 	}
 	c.readMachines(v)
 	v.ReportUnused()
-	return c, append(report, v.Report...)
+	return c, v.Report
 }
 
 func readTarget(v *tkg.Values) Target {
@@ -132,12 +106,12 @@ func (c *Config) readMachines(v *tkg.Values) {
 	isStandalone, poolName := c.Target == TargetStandalone, cmp.Or(v.Text("NODE_POOL_0_NAME"), "workers")
 	hasWorkers := false
 	for i, pool := range v.Pools(isStandalone) {
-		w := Workers{
-			Name: pool.Name, Windows: pool.Windows, Datastore: pool.Datastore, Network: pool.Network, FailureDomain: pool.Zone,
+		w := Pool{
+			Name: pool.Name, OS: pool.OS, Datastore: pool.Datastore, Network: pool.Network, FailureDomain: pool.Zone,
 			Machines: Machines{pool.Count, pool.CPUs, pool.MemoryMiB, pool.DiskGiB, v.Text("WORKER_VM_CLASS"), cmp.Or(v.Text("WORKER_STORAGE_CLASS"), defaultStorage)},
 		}
 		if pool.Autoscaled {
-			w.MinCount, w.MaxCount = pool.Min, pool.Max
+			w.Autoscale = Bounds{pool.Min, pool.Max}
 		}
 		for field, variable := range pool.Variables {
 			v.Sources[workerKey(i, field)] = v.Sources[variable]
@@ -145,11 +119,11 @@ func (c *Config) readMachines(v *tkg.Values) {
 		if !isStandalone && i == 0 {
 			w.Name, v.Sources[workerKey(i, "name")] = poolName, v.Sources["NODE_POOL_0_NAME"]
 		}
-		hasWorkers = hasWorkers || w.Count > 0 || w.MaxCount > 0 || w.Windows
-		c.Workers = append(c.Workers, w)
+		hasWorkers = hasWorkers || w.Count > 0 || w.Autoscale.Max > 0 || w.isWindows()
+		c.Pools = append(c.Pools, w)
 	}
 	release, _ := tkg.ParseRelease(c.Release)
 	if !hasWorkers || release.IsTiny() && !c.hasWindows() && v.Text(v.FirstSet("WORKER_MACHINE_COUNT_0", "WORKER_MACHINE_COUNT")) == "" {
-		c.Workers = nil
+		c.Pools = nil
 	}
 }

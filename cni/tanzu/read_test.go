@@ -31,9 +31,9 @@ VSPHERE_PASSWORD: 0123
 NSXT_POD_ROUTING_ENABLED: yes
 NSXT_ALLOW_UNVERIFIED_SSL: "false"
 NSXT_PASSWORD: <encoded:cGFzcyB3b3Jk>
-`), tanzu.Overrides{})
+`), tanzu.ReadOptions{})
 	require.Empty(t, report)
-	assert.Equal(t, tanzu.CNICalico, config.CNI)
+	assert.Equal(t, joinery.CNICalico, config.CNI)
 	assert.Equal(t, []netip.Prefix{netip.MustParsePrefix("100.96.0.0/11"), netip.MustParsePrefix("fd00::/48")}, config.PodCIDRs)
 	assert.True(t, config.VSphere.Insecure)
 	assert.False(t, config.RoutablePods.Insecure)
@@ -44,32 +44,32 @@ NSXT_PASSWORD: <encoded:cGFzcyB3b3Jk>
 func TestTheEnvironmentWinsOverTheFileAndSaysSo(t *testing.T) {
 	environment := map[string]string{"CLUSTER_NAME": "env", "NAMESPACE": "env"}
 	config, report := tanzu.Read(text("CLUSTER_NAME: <NAME>\nNAMESPACE: file\nCNI: none\n"),
-		tanzu.Overrides{Getenv: func(name string) string { return environment[name] }, Set: map[string]string{"NAMESPACE": "set"}})
+		tanzu.ReadOptions{Getenv: func(name string) string { return environment[name] }, Set: map[string]string{"NAMESPACE": "set"}})
 	assert.Equal(t, []string{"env", "set", "none"}, []string{config.Name, config.Namespace, string(config.CNI)})
 	assert.Equal(t, []string{"input.from-environment"}, report.Codes())
 }
 
 func TestUnusedVariablesAreAccountedFor(t *testing.T) {
-	_, report := tanzu.Read(text("CLUSTER_CIRD: 10.0.0.0/8\nNTP_SERVERS: a\nOS_NAME: ubuntu\nVSPHERE_NETWORK_7: b\nWORKER_SIZE:\n"), tanzu.Overrides{})
+	_, report := tanzu.Read(text("CLUSTER_CIRD: 10.0.0.0/8\nNTP_SERVERS: a\nOS_NAME: ubuntu\nVSPHERE_NETWORK_7: b\nWORKER_SIZE:\n"), tanzu.ReadOptions{})
 	assert.Equal(t, []string{"input.misspelled", "input.not-carried", "input.unused"}, report.Codes())
 	assert.Contains(t, report[2].Message, "OS_NAME, VSPHERE_NETWORK_7")
 }
 
 func TestAPasswordThatYAMLMisreadsIsRefusedAndNotShown(t *testing.T) {
 	for _, password := range []string{"*s3cret", "!s3cret", "{s3cret: x}", "<encoded:s3cret!>"} {
-		_, report := tanzu.Read(text("VSPHERE_PASSWORD: "+password+"\n"), tanzu.Overrides{})
+		_, report := tanzu.Read(text("VSPHERE_PASSWORD: "+password+"\n"), tanzu.ReadOptions{})
 		require.Error(t, report.Err(), password)
 		assert.NotContains(t, report.Err().Error(), "s3cret")
 	}
 }
 
 func TestTwoFilesMayNotDisagree(t *testing.T) {
-	_, report := tanzu.Read(append(text("CNI: calico\nNAMESPACE:\n"), joinery.File{Name: "d.yaml", Data: []byte("NAMESPACE: a\nCNI: none\n")}), tanzu.Overrides{})
-	assert.EqualError(t, report.Err(), "d.yaml:2: CNI has another value at c.yaml:1; keep the one you mean, and give one cluster's files at a time")
+	_, report := tanzu.Read(append(text("CNI: calico\nNAMESPACE:\n"), joinery.File{Name: "d.yaml", Data: []byte("NAMESPACE: a\nCNI: none\n")}), tanzu.ReadOptions{})
+	assert.EqualError(t, report[0], "d.yaml:2: CNI has another value at c.yaml:1; keep the one you mean, and give one cluster's files at a time")
 }
 
 func TestAPlaceholderIsReportedOnceWithItsLine(t *testing.T) {
-	_, report := tanzu.RenderFiles(text("CLUSTER_NAME: <CLUSTER-NAME>\nKUBERNETES_RELEASE: TKR-VERSION\nCLUSTER_CIDR: PODS-CIDR\nNAMESPACE: ${NAMESPACE}\n"), tanzu.Overrides{})
+	_, report := renderFiles(text("CLUSTER_NAME: <CLUSTER-NAME>\nKUBERNETES_RELEASE: TKR-VERSION\nCLUSTER_CIDR: PODS-CIDR\nNAMESPACE: ${NAMESPACE}\n"), tanzu.ReadOptions{})
 	var lines []string
 	for _, finding := range joinery.FindingsOf(report.Err()) {
 		assert.Equal(t, "input.placeholder", finding.Code)
@@ -79,7 +79,7 @@ func TestAPlaceholderIsReportedOnceWithItsLine(t *testing.T) {
 }
 
 func TestObjectsAreOrderedAndRespelledAndLoseNothing(t *testing.T) {
-	objects, report := tanzu.RenderFiles([]joinery.File{fileAt(t, "testdata/objects.yaml")}, tanzu.Overrides{})
+	objects, report := tanzu.ReadObjects([]joinery.File{fileAt(t, "testdata/objects.yaml")})
 	require.Empty(t, report)
 	require.Equal(t, []string{"CalicoConfig", "ClusterBootstrap", "Cluster"}, tkgtest.Kinds(objects))
 	assert.Equal(t, map[string]string{"team": "web"}, objects[0].GetLabels())
@@ -101,7 +101,7 @@ func TestAWrongObjectGetsItsLineAndCause(t *testing.T) {
 		{"vethMTU: 0", "vethMTU: auto", "input.wrong-type", "c.yaml:56"},
 		{"kind: CalicoConfig\n        name: shop", "kind: CalicoConfig\n        name: other", "tanzu.reference-missing", "c.yaml:45"},
 	} {
-		_, report := tanzu.RenderFiles(text(strings.Replace(good, c.old, c.new, 1)), tanzu.Overrides{})
+		_, report := tanzu.ReadObjects(text(strings.Replace(good, c.old, c.new, 1)))
 		if assert.Equal(t, []string{c.code}, report.Codes(), c.new) {
 			assert.Equal(t, c.path, report[0].Path, c.new)
 		}
@@ -110,7 +110,7 @@ func TestAWrongObjectGetsItsLineAndCause(t *testing.T) {
 
 func TestObjectsThatLostTheirIndentationGetTheLineAndCause(t *testing.T) {
 	flattened := regexp.MustCompile(`(?m)^  `).ReplaceAllString(string(fileAt(t, "testdata/objects.yaml").Data), "")
-	objects, report := tanzu.RenderFiles(text(flattened), tanzu.Overrides{})
+	objects, report := tanzu.ReadObjects(text(flattened))
 	assert.Nil(t, objects)
 	require.Equal(t, []string{"input.unindented", "input.unindented", "input.unindented"}, report.Codes())
 	assert.EqualError(t, report[0], "c.yaml:4: this Cluster has lost its indentation, which leaves name, namespace, clusterNetwork, topology at the top level; "+
@@ -123,10 +123,10 @@ func TestRealConfigurationsAreRenderedOnceTheyHaveANameAndARelease(t *testing.T)
 		"vmware-tanzu-labs--ex-config.yaml": {"input.placeholder", "tanzu.missing"},
 	} {
 		files := []joinery.File{fileAt(t, testenv.ReferenceData(t, "real", "tanzu", name))}
-		_, report := tanzu.RenderFiles(files, tanzu.Overrides{})
+		_, report := renderFiles(files, tanzu.ReadOptions{})
 		assert.Equal(t, wantErrors, errorCodes(report), name)
 
-		objects, report := tanzu.RenderFiles(files, overrides(named))
+		objects, report := renderFiles(files, overrides(named))
 		assert.Equal(t, []string{"AntreaConfig", "ClusterBootstrap"}, tkgtest.Kinds(objects), name)
 		assert.Contains(t, report.Codes(), "tanzu.cluster-omitted")
 		assert.NotContains(t, report.Codes(), "input.misspelled")

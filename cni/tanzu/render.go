@@ -41,9 +41,9 @@ func Render(c Config) ([]unstructured.Unstructured, joinery.Report) {
 		objects = append(objects, values)
 	}
 	switch c.CNI {
-	case CNIAntrea:
+	case joinery.CNIAntrea:
 		objects = append(objects, c.antreaConfig())
-	case CNICalico:
+	case joinery.CNICalico:
 		objects = append(objects, c.calicoConfig())
 	}
 	objects = append(objects, c.clusterBootstrap(release))
@@ -58,9 +58,9 @@ func Render(c Config) ([]unstructured.Unstructured, joinery.Report) {
 
 func (c Config) withDefaults() Config {
 	c.Namespace, c.ServiceDomain = cmp.Or(c.Namespace, "default"), cmp.Or(c.ServiceDomain, "cluster.local")
-	c.Target, c.CNI, c.IPFamily = cmp.Or(c.Target, TargetStandalone), cmp.Or(c.CNI, CNIAntrea), cmp.Or(c.IPFamily, "ipv4")
+	c.Target, c.CNI, c.IPFamily = cmp.Or(c.Target, TargetStandalone), cmp.Or(c.CNI, joinery.CNIAntrea), cmp.Or(c.IPFamily, IPv4)
 	c.ControlPlane.Count = cmp.Or(c.ControlPlane.Count, 1)
-	pods, services := tkg.DefaultRanges(c.IPFamily)
+	pods, services := tkg.DefaultRanges(string(c.IPFamily))
 	if len(c.PodCIDRs) == 0 {
 		c.PodCIDRs = pods
 	}

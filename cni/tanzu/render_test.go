@@ -37,18 +37,27 @@ func fileAt(t *testing.T, path string) joinery.File {
 	return joinery.File{Name: path, Data: data}
 }
 
-func overrides(variables string) tanzu.Overrides {
+func renderFiles(files []joinery.File, options tanzu.ReadOptions) ([]unstructured.Unstructured, joinery.Report) {
+	config, report := tanzu.Read(files, options)
+	if report.HasErrors() {
+		return nil, report
+	}
+	objects, findings := tanzu.Render(config)
+	return objects, append(report, findings...)
+}
+
+func overrides(variables string) tanzu.ReadOptions {
 	set := map[string]string{}
 	for pair := range strings.FieldsSeq(variables) {
 		name, value, _ := strings.Cut(pair, "=")
 		set[name] = value
 	}
-	return tanzu.Overrides{Set: set}
+	return tanzu.ReadOptions{Set: set}
 }
 
 func render(t *testing.T, variables string) ([]unstructured.Unstructured, joinery.Report) {
 	t.Helper()
-	return tanzu.RenderFiles([]joinery.File{fileAt(t, "testdata/vsphere.yaml")}, overrides(variables))
+	return renderFiles([]joinery.File{fileAt(t, "testdata/vsphere.yaml")}, overrides(variables))
 }
 
 func mustRender(t *testing.T, variables string) []unstructured.Unstructured {

@@ -46,21 +46,21 @@ func (c Config) standaloneVariables() []variable {
 			variables = append(variables, variable{name, value})
 		}
 	}
-	if len(c.Workers) > 0 {
-		variables = append(variables, variable{"worker", c.Workers[0].variable()})
+	if len(c.Pools) > 0 {
+		variables = append(variables, variable{"worker", c.Pools[0].variable()})
 	}
-	add(len(c.Workers) == 0, "controlPlaneTaint", false)
+	add(len(c.Pools) == 0, "controlPlaneTaint", false)
 	add(s.Endpoint != "", "apiServerEndpoint", s.Endpoint)
 	add(s.Port != 0, "apiServerPort", s.Port)
 	add(s.AviProvidesEndpoint, "aviAPIServerHAProvider", true)
 	add(s.SSHAuthorizedKey != "", "user", map[string][]string{"sshAuthorizedKeys": {s.SSHAuthorizedKey}})
-	add(strings.HasPrefix(c.IPFamily, "ipv6"), "network", map[string]bool{"ipv6Primary": true})
+	add(strings.HasPrefix(string(c.IPFamily), "ipv6"), "network", map[string]bool{"ipv6Primary": true})
 	add(c.hasWindows() && s.WindowsTemplate != "", "VSPHERE_WINDOWS_TEMPLATE", s.WindowsTemplate)
 	return variables
 }
 
-func (c Config) standaloneOverrides(w Workers) (overrides []variable) {
-	if size := w.variable(); size != c.Workers[0].variable() {
+func (c Config) standaloneOverrides(w Pool) (overrides []variable) {
+	if size := w.variable(); size != c.Pools[0].variable() {
 		overrides = append(overrides, variable{"worker", size})
 	}
 	place := c.VSphere.variable()

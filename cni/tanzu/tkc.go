@@ -46,7 +46,7 @@ func (c Config) tanzuKubernetesCluster(release tkg.Release) tkg.Object {
 	}
 	var spec tkcSpec
 	spec.Topology.ControlPlane = nodes(c.ControlPlane)
-	for _, w := range c.Workers {
+	for _, w := range c.Pools {
 		pool := nodes(w.Machines)
 		pool.Name, pool.FailureDomain = w.Name, w.FailureDomain
 		spec.Topology.NodePools = append(spec.Topology.NodePools, pool)

@@ -30,26 +30,29 @@ func newDiscoverCommand() *cobra.Command {
 	cmd.Flags().StringVar(&kubeContext, "context", "", "the kubeconfig's context to use, by `name`")
 	cmd.MarkFlagsMutuallyExclusive("kubeconfig", "filename")
 	cmd.MarkFlagsMutuallyExclusive("context", "filename")
-	overrides := addDiscoverOverrides(cmd)
+	overrides := addOverrideFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		options, err := overrides.options(cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
-		var cluster joinery.Cluster
-		var report joinery.Report
 		if len(files.Paths) > 0 {
-			var dumps []joinery.File
-			if dumps, err = files.Load(); err == nil {
-				cluster, report, err = discovery.FromFiles(dumps, options)
+			dumps, err := files.Load()
+			if err != nil {
+				return err
 			}
-		} else {
-			var kube kubernetes.Interface
-			if kube, err = discoverConnect(rules, kubeContext); err == nil {
-				cluster, report, err = discovery.Discover(cmd.Context(), kube, options)
+			cluster, report := discovery.Read(dumps, options)
+			if err := unreadableInput(report); err != nil {
+				return err
 			}
+			return output.Print(discovered{discovery.Save(cluster)}, report)
 		}
+		kube, err := connect(rules, kubeContext)
+		if err != nil {
+			return err
+		}
+		cluster, report, err := discovery.Discover(cmd.Context(), kube, options)
 		if err != nil {
 			return err
 		}
@@ -58,7 +61,7 @@ func newDiscoverCommand() *cobra.Command {
 	return cmd
 }
 
-func discoverConnect(rules *clientcmd.ClientConfigLoadingRules, kubeContext string) (kubernetes.Interface, error) {
+func connect(rules *clientcmd.ClientConfigLoadingRules, kubeContext string) (kubernetes.Interface, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: kubeContext}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, joinery.Finding{
@@ -82,7 +85,7 @@ func (d discovered) WriteText(w io.Writer, _ string) error {
 		optional    bool
 	}{
 		{"version", c.Version, false},
-		{"distribution", c.Distribution, true},
+		{"distribution", string(c.Distribution), true},
 		{"apiServerEndpoints", words(c.APIServerEndpoints), false},
 		{"apiServerAddresses", words(c.APIServerAddresses), true},
 		{"caBundle", fmt.Sprintf("%d certificate(s)", len(c.CACertHashes)), false},
@@ -92,11 +95,11 @@ func (d discovered) WriteText(w io.Writer, _ string) error {
 		{"searchDomains", words(c.SearchDomains), true},
 		{"podCIDRs", words(c.PodCIDRs), false},
 		{"serviceCIDRs", words(c.ServiceCIDRs), false},
-		{"runtime", c.Runtime.Name + " " + c.Runtime.Version, false},
-		{"runtime.cgroupDriver", c.Runtime.CgroupDriver, false},
-		{"cni", c.CNI.Name, false},
-		{"cni.mode", c.CNI.Mode, true},
-		{"cni.encryption", c.CNI.Encryption, true},
+		{"runtime", string(c.Runtime.Name) + " " + c.Runtime.Version, false},
+		{"runtime.cgroupDriver", string(c.Runtime.CgroupDriver), false},
+		{"cni", string(c.CNI.Name), false},
+		{"cni.mode", string(c.CNI.Mode), true},
+		{"cni.encryption", string(c.CNI.Encryption), true},
 		{"cni.typha", "yes", true},
 		{"cloudControllerManager", "yes", true},
 	} {

@@ -10,20 +10,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/internal/manifest"
 	"github.com/joinery/joinery/internal/suggest"
 )
 
-// discoverOverrides are the flags that stand in for discovered values.
-type discoverOverrides struct {
+// overrideFlags are the flags that stand in for discovered values.
+type overrideFlags struct {
 	plain                          discovery.Options
 	caFile, runtime, cni           string
 	dnsIPs, podCIDRs, serviceCIDRs []string
 }
 
-func addDiscoverOverrides(cmd *cobra.Command) *discoverOverrides {
-	o, flags := &discoverOverrides{}, cmd.Flags()
+func addOverrideFlags(cmd *cobra.Command) *overrideFlags {
+	o, flags := &overrideFlags{}, cmd.Flags()
 	flags.StringVar(&o.plain.APIServerEndpoint, "api-server", "", "override: the `URL` that nodes use")
 	flags.StringVar(&o.plain.Version, "kubernetes-version", "", "override: the API server's `version`, such as v1.34.3")
 	flags.StringVar(&o.caFile, "ca-file", "", "override: a PEM `file` of the certificates that nodes trust")
@@ -32,25 +33,27 @@ func addDiscoverOverrides(cmd *cobra.Command) *discoverOverrides {
 	flags.StringSliceVar(&o.podCIDRs, "pod-cidr", nil, "override: the pod `ranges`")
 	flags.StringSliceVar(&o.serviceCIDRs, "service-cidr", nil, "override: the service `ranges`")
 	flags.StringVar(&o.runtime, "runtime", "", "override: the container `runtime`, such as cri-o or containerd://2.1.4")
-	flags.StringVar(&o.plain.Runtime.CgroupDriver, "cgroup-driver", "", "override: the cgroup `driver`, systemd or cgroupfs")
+	flags.StringVar((*string)(&o.plain.Runtime.CgroupDriver), "cgroup-driver", "", "override: the cgroup `driver`, systemd or cgroupfs")
 	flags.StringVar(&o.cni, "cni", "", "override: the CNI as `NAME[-MODE]`, such as calico-vxlan")
 	flags.BoolVar(&o.plain.SkipCertificateCheck, "skip-certificate-check", false, "do not hold endpoints against the API server's certificate")
 	return o
 }
 
-func (o *discoverOverrides) options(stdin io.Reader) (discovery.Options, error) {
+func (o *overrideFlags) options(stdin io.Reader) (discovery.Options, error) {
 	options := o.plain
-	options.Runtime.Name, options.Runtime.Version, _ = strings.Cut(o.runtime, "://")
-	options.CNI.Name, options.CNI.Mode, _ = strings.Cut(o.cni, "-")
+	runtime, version, _ := strings.Cut(o.runtime, "://")
+	cni, mode, _ := strings.Cut(o.cni, "-")
+	options.Runtime.Name, options.Runtime.Version = joinery.RuntimeName(runtime), version
+	options.CNI = joinery.CNI{Name: joinery.CNIName(cni), Mode: joinery.CNIMode(mode)}
 
 	var dnsErr, podErr, serviceErr error
 	options.DNSIPs, dnsErr = discoverParseAll("dns-ip", o.dnsIPs, netip.ParseAddr, "an IP address")
 	options.PodCIDRs, podErr = discoverParseAll("pod-cidr", o.podCIDRs, netip.ParsePrefix, "a range such as 10.244.0.0/16")
 	options.ServiceCIDRs, serviceErr = discoverParseAll("service-cidr", o.serviceCIDRs, netip.ParsePrefix, "a range such as 10.96.0.0/12")
 	err := errors.Join(dnsErr, podErr, serviceErr,
-		discoverOneOf("runtime", options.Runtime.Name, "containerd", "cri-o"),
-		discoverOneOf("cni", options.CNI.Name, "calico", "cilium", "antrea", "flannel", "canal"),
-		discoverOneOf("cni", options.CNI.Mode, "vxlan", "ipip", "geneve", "bgp", "native", "gre", "stt", "udp", "wireguard", "ipsec"))
+		oneOf("runtime", runtime, "containerd", "cri-o"),
+		oneOf("cni", cni, "calico", "cilium", "antrea", "flannel", "canal"),
+		oneOf("cni", mode, "vxlan", "ipip", "geneve", "bgp", "native", "gre", "stt", "udp", "wireguard", "ipsec"))
 	if err != nil || o.caFile == "" {
 		return options, err
 	}
@@ -74,7 +77,7 @@ func discoverParseAll[T any](flag string, texts []string, parse func(string) (T,
 	return values, nil
 }
 
-func discoverOneOf(flag, got string, valid ...string) error {
+func oneOf(flag, got string, valid ...string) error {
 	if got == "" || slices.Contains(valid, got) {
 		return nil
 	}

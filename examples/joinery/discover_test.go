@@ -48,14 +48,14 @@ func TestDiscoverFlagsSupplyWhatFilesLackAndTheOutputReadsBack(t *testing.T) {
 	ca, _, err := cert.GenerateSelfSignedCertKey("ca", nil, nil)
 	require.NoError(t, err)
 	empty := filepath.Join(t.TempDir(), "empty.yaml")
-	require.NoError(t, os.WriteFile(empty, nil, 0o600))
+	require.NoError(t, os.WriteFile(empty, []byte("{kind: List, items: []}"), 0o600))
 	got := run(t, string(ca), "discover", "-o", "json", "-f", empty, "--ca-file", "-", "--api-server", "https://10.0.0.4:6443",
 		"--kubernetes-version", "1.34.3", "--dns-ip", "10.96.0.10", "--domain", "corp.internal", "--pod-cidr", "10.244.0.0/16,fd00:1::/56",
 		"--service-cidr", "10.96.0.0/12", "--runtime", "cri-o://1.34.1", "--cgroup-driver", "systemd", "--cni", "calico-vxlan")
 	require.Equal(t, 0, got.status, got.stdout)
 	assert.Contains(t, got.stdout, `"findings": []`)
 
-	cluster, report := discovery.ReadSaved("stdout", []byte(got.stdout))
+	cluster, report := discovery.ReadSaved(joinery.File{Name: "stdout", Data: []byte(got.stdout)})
 	require.Empty(t, report)
 	assert.Equal(t, "v1.34.3", cluster.Version)
 	assert.Equal(t, string(ca), cluster.CABundle)

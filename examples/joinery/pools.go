@@ -21,7 +21,7 @@ func newPoolsCommand() *cobra.Command {
 			"  joinery pools render -f cluster.yaml --set IS_MIXED_CLUSTER=true --api-version v1beta2",
 		Args: cobra.MaximumNArgs(1),
 	}
-	output, input := cli.AddOutput(render, "yaml"), tanzuAddInput(render, "a pools file, or a flat Tanzu configuration")
+	output, input := cli.AddOutput(render, "yaml"), addVariableFlags(render, "a pools file, or a flat Tanzu configuration")
 	version := render.Flags().String("api-version", "", "Cluster API `version`: v1beta1 (the default) or v1beta2")
 
 	render.RunE = func(_ *cobra.Command, args []string) error {
@@ -32,16 +32,16 @@ func newPoolsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		config, report := capi.Read(files, capi.Overrides{Getenv: os.Getenv, Set: set})
-		if err := tanzuUnreadable(report); err != nil {
+		config, report := capi.Read(files, capi.ReadOptions{Getenv: os.Getenv, Set: set})
+		if err := unreadableInput(report); err != nil {
 			return err
 		}
-		result := poolsRendered{tanzuObjectsOf(nil), []capi.Addon{}}
+		result := poolsRendered{objectListOf(nil), []capi.Addon{}}
 		if !report.HasErrors() {
 			config.Version = cmp.Or(capi.Version(*version), config.Version)
 			objects, findings := capi.Render(config)
 			if report = append(report, findings...); !report.HasErrors() {
-				result = poolsRendered{tanzuObjectsOf(objects), capi.Addons(config.Pools)}
+				result = poolsRendered{objectListOf(objects), capi.Addons(config.Pools)}
 			}
 		}
 		return output.Print(result, report)
@@ -52,7 +52,7 @@ func newPoolsCommand() *cobra.Command {
 }
 
 type poolsRendered struct {
-	tanzuObjects
+	objectList
 	Addons []capi.Addon `json:"addons"`
 }
 
@@ -75,5 +75,5 @@ func (p poolsRendered) WriteText(w io.Writer, format string) error {
 	if err := cli.Table(w, rows); err != nil {
 		return err
 	}
-	return p.tanzuObjects.WriteText(w, format)
+	return p.objectList.WriteText(w, format)
 }

@@ -19,16 +19,16 @@ func newProxyCommand() *cobra.Command {
 	return cmd
 }
 
-// proxyInputFlags are the settings as the user gives them.
-type proxyInputFlags struct {
+// settingsFlags are the settings as the user gives them.
+type settingsFlags struct {
 	cmd      *cobra.Command
 	input    proxy.Input
 	lists    []string
 	listFile string
 }
 
-func addProxyInputFlags(cmd *cobra.Command) *proxyInputFlags {
-	f := &proxyInputFlags{cmd: cmd}
+func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
+	f := &settingsFlags{cmd: cmd}
 	cmd.Flags().StringVar(&f.input.HTTPProxy, "http-proxy", "", "the proxy's `URL`")
 	cmd.Flags().StringVar(&f.input.HTTPSProxy, "https-proxy", "", "the proxy's `URL` for https, if it is another")
 	cmd.Flags().StringArrayVar(&f.lists, "no-proxy", nil, "the `list` of hosts, domains and ranges to reach directly (repeatable)")
@@ -37,7 +37,7 @@ func addProxyInputFlags(cmd *cobra.Command) *proxyInputFlags {
 	return f
 }
 
-func (f *proxyInputFlags) read() (proxy.Input, error) {
+func (f *settingsFlags) read() (proxy.Input, error) {
 	input := f.input
 	input.NoProxy = strings.Join(f.lists, ",")
 	if f.listFile == "" {
@@ -56,8 +56,8 @@ func (f *proxyInputFlags) read() (proxy.Input, error) {
 	return input, cli.Unreadable(report)
 }
 
-// proxyNoArgs does not quote a stray argument as cobra would: it may be the rest of a password with a space.
-func proxyNoArgs(_ *cobra.Command, args []string) error {
+// flagsOnly does not quote a stray argument as cobra would: it may be the rest of a password with a space.
+func flagsOnly(_ *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return errors.New("the command takes only flags; put quotes around a URL or a list that has spaces")
 	}
@@ -65,7 +65,7 @@ func proxyNoArgs(_ *cobra.Command, args []string) error {
 }
 
 // require is read for the commands that mean nothing without a proxy.
-func (f *proxyInputFlags) require() (proxy.Input, error) {
+func (f *settingsFlags) require() (proxy.Input, error) {
 	if strings.TrimSpace(f.input.HTTPProxy+f.input.HTTPSProxy) == "" {
 		return proxy.Input{}, errors.New("give a proxy with --http-proxy or --https-proxy")
 	}
@@ -79,7 +79,7 @@ func newProxyExplainCommand() *cobra.Command {
 		Example: "  joinery proxy explain https://10.10.20.1:6443 --http-proxy proxy.example.com:3128 --no-proxy 10.0.0.0/8",
 		Args:    cobra.ExactArgs(1),
 	}
-	output, flags := cli.AddOutput(cmd), addProxyInputFlags(cmd)
+	output, flags := cli.AddOutput(cmd), addSettingsFlags(cmd)
 	rendered := cmd.Flags().Bool("rendered", false, "answer for the settings as rendered for each client, and not for the list as given")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
@@ -87,22 +87,22 @@ func newProxyExplainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		decisions, report := proxy.Explain(input, args[0])
+		answers, report := input.Explain(args[0])
 		if err := cli.Unreadable(report); err != nil {
 			return err
 		}
 		if *rendered {
 			settings, _ := proxy.Parse(input) // Explain has reported on it.
-			decisions, report = settings.Explain(args[0])
+			answers, report = settings.Explain(args[0])
 		}
-		result := proxyExplanation{Clients: map[proxy.Client]string{}, Reasons: map[proxy.Client]string{}, decisions: decisions}
-		for _, d := range decisions {
+		result := explanation{Clients: map[proxy.Client]string{}, Reasons: map[proxy.Client]string{}, answers: answers}
+		for _, d := range answers {
 			result.Clients[d.Client], result.Reasons[d.Client] = "proxy", d.Reason
 			if d.Direct {
 				result.Clients[d.Client] = "direct"
 			}
 		}
-		if slices.ContainsFunc(decisions, func(d proxy.Decision) bool { return d.Direct != decisions[0].Direct }) {
+		if slices.ContainsFunc(answers, func(d proxy.Explanation) bool { return d.Direct != answers[0].Direct }) {
 			report.AddWarning("proxy.clients-disagree", "noProxy", "some clients go direct and others through the proxy",
 				"list the host itself, and write the settings with `joinery proxy render`")
 		}
@@ -111,15 +111,15 @@ func newProxyExplainCommand() *cobra.Command {
 	return cmd
 }
 
-type proxyExplanation struct {
-	Clients   map[proxy.Client]string `json:"clients"`
-	Reasons   map[proxy.Client]string `json:"reasons"`
-	decisions []proxy.Decision
+type explanation struct {
+	Clients map[proxy.Client]string `json:"clients"`
+	Reasons map[proxy.Client]string `json:"reasons"`
+	answers []proxy.Explanation
 }
 
-func (e proxyExplanation) WriteText(w io.Writer, _ string) error {
+func (e explanation) WriteText(w io.Writer, _ string) error {
 	rows := [][]string{{"CLIENT", "GOES", "WHY"}}
-	for _, d := range e.decisions {
+	for _, d := range e.answers {
 		rows = append(rows, []string{string(d.Client), e.Clients[d.Client], d.Reason})
 	}
 	return cli.Table(w, rows)

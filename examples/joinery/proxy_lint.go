@@ -9,21 +9,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/internal/cli"
 	"github.com/joinery/joinery/internal/manifest"
 	"github.com/joinery/joinery/proxy"
 )
 
-// proxyFactFlags say what a list must cover.
-type proxyFactFlags struct {
+// factFlags say what a list must cover.
+type factFlags struct {
 	cmd                                   *cobra.Command
 	file                                  string
 	endpoints, domains, presets           []string
 	nodeSubnets, podRanges, serviceRanges []string
 }
 
-func addProxyFactFlags(cmd *cobra.Command) *proxyFactFlags {
-	f := &proxyFactFlags{cmd: cmd}
+func addFactFlags(cmd *cobra.Command) *factFlags {
+	f := &factFlags{cmd: cmd}
 	flags := cmd.Flags()
 	flags.StringVar(&f.file, "facts", "", "a `file` with the JSON from joinery discover")
 	flags.StringSliceVar(&f.endpoints, "api-server", nil, "the API server's `URL`s")
@@ -35,24 +36,20 @@ func addProxyFactFlags(cmd *cobra.Command) *proxyFactFlags {
 	return f
 }
 
-func (f *proxyFactFlags) given() bool {
+func (f *factFlags) given() bool {
 	return len(f.file)+len(f.endpoints)+len(f.nodeSubnets)+len(f.podRanges)+len(f.serviceRanges)+len(f.domains)+len(f.presets) > 0
 }
 
-func (f *proxyFactFlags) read() (proxy.Facts, error) {
+func (f *factFlags) read() (proxy.Facts, error) {
 	facts := proxy.Facts{Domains: f.domains}
 	if f.file != "" {
-		docs, report := manifest.Read([]string{f.file}, f.cmd.InOrStdin())
-		if err := cli.Unreadable(report); err != nil {
+		file, err := manifest.ReadFile(f.file, f.cmd.InOrStdin())
+		if err != nil {
 			return facts, err
 		}
-		if len(docs) != 1 || !docs[0].Has("cluster") {
-			return facts, fmt.Errorf("--facts %s is not what `joinery discover -o json` prints", f.file)
-		}
-		if err := docs[0].Decode(&struct {
-			Cluster *joinery.Cluster `json:"cluster"`
-		}{&facts.Cluster}); err != nil {
-			return facts, err
+		var report joinery.Report
+		if facts.Cluster, report = discovery.ReadSaved(file); report.HasErrors() {
+			return facts, cli.Unreadable(report)
 		}
 	}
 	facts.Cluster.APIServerEndpoints = append(facts.Cluster.APIServerEndpoints, f.endpoints...)
@@ -84,16 +81,16 @@ func newProxyLintCommand() *cobra.Command {
 		Use:     "lint",
 		Short:   "Say what a no-proxy list lacks for a cluster, and what clients will misread",
 		Example: "  joinery proxy lint --facts cluster.json --node-subnet 10.10.20.0/24 --http-proxy \"$HTTP_PROXY\" --no-proxy \"$NO_PROXY\"",
-		Args:    proxyNoArgs,
+		Args:    flagsOnly,
 	}
-	output, inputFlags, factFlags := cli.AddOutput(cmd), addProxyInputFlags(cmd), addProxyFactFlags(cmd)
+	output, given, needs := cli.AddOutput(cmd), addSettingsFlags(cmd), addFactFlags(cmd)
 
 	cmd.RunE = func(*cobra.Command, []string) error {
-		input, err := inputFlags.require()
+		input, err := given.require()
 		if err != nil {
 			return err
 		}
-		facts, err := factFlags.read()
+		facts, err := needs.read()
 		if err != nil {
 			return err
 		}
@@ -102,16 +99,16 @@ func newProxyLintCommand() *cobra.Command {
 		if err := cli.Unreadable(append(report, findings...)); err != nil {
 			return err
 		}
-		return output.Print(proxyCompleteList{settings.NoProxy}, input.Lint(facts))
+		return output.Print(completedList{settings.NoProxy}, input.Lint(facts))
 	}
 	return cmd
 }
 
-type proxyCompleteList struct {
+type completedList struct {
 	NoProxy proxy.List `json:"noProxy"`
 }
 
-func (l proxyCompleteList) WriteText(w io.Writer, _ string) error {
+func (l completedList) WriteText(w io.Writer, _ string) error {
 	_, err := fmt.Fprintln(w, l.NoProxy)
 	return err
 }

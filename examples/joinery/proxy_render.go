@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,12 +25,12 @@ func newProxyRenderCommand() *cobra.Command {
 		Long:  "Write proxy settings in one consumer's dialect. With any of the cluster's facts, the list is completed first.",
 		Example: "  joinery proxy render --target systemd --http-proxy proxy.example.com:3128 --no-proxy .corp.example --facts cluster.json\n" +
 			"  joinery proxy render --target kkp -f seed.yaml --datacenter hamburg --http-proxy proxy.example.com:3128 --preset kkp",
-		Args: proxyNoArgs,
+		Args: flagsOnly,
 	}
-	output, inputFlags, factFlags := cli.AddOutput(cmd), addProxyInputFlags(cmd), addProxyFactFlags(cmd)
-	kkpFlags := proxyKKPFlags{selection: addProxySelectionFlags(cmd), stdin: cmd.InOrStdin}
-	cmd.Flags().StringArrayVarP(&kkpFlags.files, "filename", "f", nil, "for kkp, the `file` to print with the settings in it, or - for standard input")
-	cmd.Flags().StringVar(&kkpFlags.level, "level", "", "for kkp, the `level`: master, seed, datacenter, cluster or template")
+	output, given, needs := cli.AddOutput(cmd), addSettingsFlags(cmd), addFactFlags(cmd)
+	into := kkpFlags{selection: addSelectionFlags(cmd), stdin: cmd.InOrStdin}
+	cmd.Flags().StringArrayVarP(&into.files, "filename", "f", nil, "for kkp, the `file` to print with the settings in it, or - for standard input")
+	cmd.Flags().StringVar(&into.level, "level", "", "for kkp, the `level`: master, seed, datacenter, cluster or template")
 	target := cmd.Flags().String("target", "", "the `consumer`: "+proxyTargets)
 	user := cmd.Flags().String("user", "", "the `name` to give the proxy")
 	passwordFile := cmd.Flags().String("password-file", "", "a `file` with that user's password as plain text, or - for standard input")
@@ -43,18 +42,18 @@ func newProxyRenderCommand() *cobra.Command {
 			"env": proxy.Settings.EnvironmentFile, "systemd": proxy.Settings.SystemdDropIn,
 			"apt": proxy.Settings.AptConf, "dnf": proxy.Settings.DNFConf,
 			"java": proxy.Settings.JavaOptions, "windows": proxy.Settings.WindowsScript,
-			"container": proxyContainerEnv, "kkp": kkpFlags.render,
+			"container": containerEnv, "kkp": into.render,
 		}[*target]
-		read := inputFlags.require
+		read := given.require
 		switch {
 		case !known:
 			return fmt.Errorf("--target %q is not one of %s", *target, proxyTargets)
-		case *target != "kkp" && (len(kkpFlags.files) > 0 || kkpFlags.level != "" || *kkpFlags.selection != kkp.Selection{}):
+		case *target != "kkp" && (len(into.files) > 0 || into.level != "" || *into.selection != kkp.Selection{}):
 			return errors.New("-f, --level, --seed, --datacenter, --cluster and --template are for --target kkp; a cluster's facts go in --facts")
-		case len(kkpFlags.files) > 1:
+		case len(into.files) > 1:
 			return errors.New("give one file to write into")
-		case *target == "kkp" && !factFlags.given():
-			read = inputFlags.read // A level may set only a list, and inherit the proxy.
+		case *target == "kkp" && !needs.given():
+			read = given.read // A level may set only a list, and inherit the proxy.
 		}
 		input, err := read()
 		if err != nil {
@@ -70,8 +69,8 @@ func newProxyRenderCommand() *cobra.Command {
 			settings, findings = settings.WithCredentials(*user, string(password))
 			report = append(report, findings...)
 		}
-		if factFlags.given() {
-			facts, err := factFlags.read()
+		if needs.given() {
+			facts, err := needs.read()
 			if err != nil {
 				return err
 			}
@@ -88,72 +87,46 @@ func newProxyRenderCommand() *cobra.Command {
 		if report = append(report, findings...); report.HasErrors() {
 			return cli.Unreadable(report)
 		}
-		return output.Print(proxyFile{content}, report)
+		return output.Print(fileContent{content}, report)
 	}
 	return cmd
 }
 
-type proxyFile struct {
+type fileContent struct {
 	Content string `json:"content"`
 }
 
-func (f proxyFile) WriteText(w io.Writer, _ string) error {
+func (f fileContent) WriteText(w io.Writer, _ string) error {
 	_, err := io.WriteString(w, f.Content)
 	return err
 }
 
-func proxyContainerEnv(settings proxy.Settings) (string, joinery.Report) {
+func containerEnv(settings proxy.Settings) (string, joinery.Report) {
 	variables, report := settings.ContainerEnv()
 	text, _ := yaml.Marshal(map[string][]proxy.Variable{"env": append([]proxy.Variable{}, variables...)}) // Strings always marshal.
 	return string(text), report
 }
 
-type proxyKKPFlags struct {
+type kkpFlags struct {
 	files     []string
 	level     string
 	selection *kkp.Selection
 	stdin     func() io.Reader
 }
 
-func (f *proxyKKPFlags) render(settings proxy.Settings) (string, joinery.Report) {
+func (f *kkpFlags) render(settings proxy.Settings) (string, joinery.Report) {
 	if len(f.files) == 0 {
 		return f.newManifests(settings)
 	}
-	data, report := f.readUnchanged(f.files[0])
-	if report.HasErrors() {
-		return "", report
-	}
-	written, report := kkp.Write(data, settings, proxy.Level(f.level), *f.selection)
-	for i, finding := range report {
-		if line, isPosition := strings.CutPrefix(finding.Path, "manifest"); isPosition {
-			report[i].Path = f.files[0] + line
-		}
-	}
-	return string(written), report
-}
-
-// readUnchanged keeps the line ends and byte order mark that manifest.ReadText would remove.
-func (f *proxyKKPFlags) readUnchanged(path string) (data []byte, report joinery.Report) {
-	var err error
-	source := f.stdin()
-	if path != "-" {
-		var file *os.File
-		if file, err = os.Open(path); err == nil {
-			defer file.Close()
-			source = file
-		}
-	}
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(source, 64<<20+1)) // Write refuses more.
-	}
+	file, err := manifest.ReadFile(f.files[0], f.stdin())
 	if err != nil {
-		report.AddError("input.unreadable", path, fmt.Sprintf("cannot be read: %v", err), "name one file, and check its permissions")
+		return "", joinery.FindingsOf(err)
 	}
-	return data, report
+	return kkp.Write(file, settings, proxy.Level(f.level), *f.selection)
 }
 
 // newManifests covers the level that is asked for, or the narrowest that is named, or else the master and a seed.
-func (f *proxyKKPFlags) newManifests(settings proxy.Settings) (string, joinery.Report) {
+func (f *kkpFlags) newManifests(settings proxy.Settings) (string, joinery.Report) {
 	levels := []proxy.Level{proxy.LevelMaster, proxy.LevelSeed}
 	if f.level != "" {
 		levels = []proxy.Level{proxy.Level(f.level)}
@@ -164,7 +137,7 @@ func (f *proxyKKPFlags) newManifests(settings proxy.Settings) (string, joinery.R
 	var report joinery.Report
 	for _, level := range levels {
 		doc, findings := kkp.Manifest(settings, level, *f.selection)
-		docs, report = append(docs, string(doc)), append(report, findings...)
+		docs, report = append(docs, doc), append(report, findings...)
 	}
 	return strings.Join(docs, "---\n"), report
 }

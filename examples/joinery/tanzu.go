@@ -2,9 +2,12 @@ package main
 
 import (
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/tanzu"
 	"github.com/joinery/joinery/internal/cli"
 )
@@ -19,7 +22,7 @@ func newTanzuCommand() *cobra.Command {
 			"  CNI=calico joinery tanzu render my-cluster -f cluster.yaml --tkr v1.27.5---vmware.1-tkg.1",
 		Args: cobra.MaximumNArgs(1),
 	}
-	output, input := cli.AddOutput(render, "yaml"), tanzuAddInput(render, "the cluster configuration")
+	output, input := cli.AddOutput(render, "yaml"), addVariableFlags(render, "the cluster configuration")
 	target := render.Flags().String("target", "", "standalone, supervisor or tkc; the default follows from the configuration")
 
 	render.RunE = func(_ *cobra.Command, args []string) error {
@@ -30,13 +33,30 @@ func newTanzuCommand() *cobra.Command {
 		if *target != "" {
 			set["TANZU_TARGET"] = *target
 		}
-		objects, report := tanzu.RenderFiles(files, tanzu.Overrides{Getenv: os.Getenv, Set: set})
-		if err := tanzuUnreadable(report); err != nil {
+		objects, report := renderCluster(files, set)
+		if err := unreadableInput(report); err != nil {
 			return err
 		}
-		return output.Print(tanzuObjectsOf(objects), report)
+		return output.Print(objectListOf(objects), report)
 	}
 	cmd := &cobra.Command{Use: "tanzu", Short: "Choose the CNI of a Tanzu cluster"}
 	cmd.AddCommand(render)
 	return cmd
+}
+
+// renderCluster takes a flat configuration or finished objects.
+func renderCluster(files []joinery.File, set map[string]string) ([]unstructured.Unstructured, joinery.Report) {
+	config, report := tanzu.Read(files, tanzu.ReadOptions{Getenv: os.Getenv, Set: set})
+	switch {
+	case slices.Contains(report.Codes(), "tanzu.not-flat"):
+		objects, report := tanzu.ReadObjects(files)
+		if len(set) > 0 && unreadableInput(report) == nil {
+			report.AddError("input.usage", "override", "variables apply to a flat configuration, and these files hold objects", "edit the objects")
+		}
+		return objects, report
+	case report.HasErrors():
+		return nil, report
+	}
+	objects, findings := tanzu.Render(config)
+	return objects, append(report, findings...)
 }

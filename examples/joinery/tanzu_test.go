@@ -15,7 +15,7 @@ import (
 
 const tanzuRelease = "--tkr=v1.27.5+vmware.1-tkg.1"
 
-func tanzuKinds(t *testing.T, got outcome) (kinds []string) {
+func kindsOf(t *testing.T, got outcome) (kinds []string) {
 	t.Helper()
 	require.Equal(t, 0, got.status, got.stderr)
 	docs, report := manifest.Parse("stdout", []byte(got.stdout))
@@ -28,7 +28,7 @@ func tanzuKinds(t *testing.T, got outcome) (kinds []string) {
 
 func TestTanzuRenderNeedsOnlyTheCNIANameAndARelease(t *testing.T) {
 	got := run(t, "CNI: calico\n", "tanzu", "render", "my-cluster", tanzuRelease, "-f", "-")
-	assert.Equal(t, []string{"CalicoConfig", "ClusterBootstrap"}, tanzuKinds(t, got))
+	assert.Equal(t, []string{"CalicoConfig", "ClusterBootstrap"}, kindsOf(t, got))
 	assert.Contains(t, got.stderr, "[tanzu.cluster-omitted]")
 }
 
@@ -38,7 +38,7 @@ func TestTanzuRenderTakesADirectoryTheEnvironmentAndATarget(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "b.json"), []byte(`{"WORKER_VM_CLASS": "small"}`), 0o600))
 	t.Setenv("CLUSTER_CIDR", "100.96.0.0/12")
 	got := run(t, "", "tanzu", "render", tanzuRelease, "-f", dir, "--target", "tkc", "--set", "DEFAULT_STORAGE_CLASS=gold")
-	assert.Equal(t, []string{"TanzuKubernetesCluster"}, tanzuKinds(t, got))
+	assert.Equal(t, []string{"TanzuKubernetesCluster"}, kindsOf(t, got))
 	assert.Contains(t, got.stdout, "100.96.0.0/12")
 }
 
@@ -67,7 +67,7 @@ func TestTanzuRenderTellsWrongInputFromUnreadableInput(t *testing.T) {
 func TestPoolsRenderPrintsAManifestWithTheAddonsAsComments(t *testing.T) {
 	const windowsOnly = "CLUSTER_NAME: shop\nIS_WINDOWS_WORKLOAD_CLUSTER: true\nVSPHERE_WINDOWS_TEMPLATE: win\n"
 	got := run(t, windowsOnly, "pools", "render", tanzuRelease, "-f", "-", "--api-version", "v1beta2")
-	assert.Equal(t, []string{"VSphereMachineTemplate", "KubeadmConfigTemplate", "MachineDeployment"}, tanzuKinds(t, got))
+	assert.Equal(t, []string{"VSphereMachineTemplate", "KubeadmConfigTemplate", "MachineDeployment"}, kindsOf(t, got))
 	assert.Contains(t, got.stdout, "apiVersion: cluster.x-k8s.io/v1beta2")
 	assert.Regexp(t, `# vsphere-csi +off`, got.stdout)
 

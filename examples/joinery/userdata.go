@@ -24,7 +24,7 @@ type userDataFlags struct {
 	config                                          bootstrap.Config
 	proxy                                           proxy.Input
 	cluster, tokenFile, userData, postJoin, extraCA string
-	token, os, mode                                 string
+	token                                           string
 	labels, taints, registryMirrors                 []string
 }
 
@@ -43,14 +43,14 @@ func newUserDataCommand() *cobra.Command {
 	flags.StringVar(&f.tokenFile, "token-file", "", "`file` with the join token")
 	flags.StringVar(&f.token, "token", "", "the join `token`; other users of this machine can see it")
 	flags.StringVar(&f.userData, "user-data", "", "`file` with your own script, #cloud-config or MIME")
-	flags.StringVar(&f.mode, "mode", "merge", "merge adds the join to --user-data; template and verbatim take it as the whole")
+	flags.StringVar((*string)(&f.config.Mode), "mode", "merge", "merge adds the join to --user-data; template and verbatim take it as the whole")
 	flags.StringVar(&f.postJoin, "post-join", "", "`file` with a script to run once the kubelet has joined")
 	flags.StringSliceVar(&f.labels, "label", nil, "node label, `KEY=VALUE` (repeatable)")
 	flags.StringSliceVar(&f.taints, "taint", nil, "node taint, `KEY[=VALUE]:EFFECT` (repeatable)")
 	flags.StringVar(&f.proxy.HTTPProxy, "http-proxy", "", "proxy `URL`")
 	flags.StringVar(&f.proxy.HTTPSProxy, "https-proxy", "", "proxy `URL` for https; the default is --http-proxy")
 	flags.StringVar(&f.proxy.NoProxy, "no-proxy", "", "`list` to reach directly; the cluster's own addresses are added")
-	flags.StringVar(&f.os, "os", "linux", "linux or windows")
+	flags.StringVar((*string)(&f.config.OS), "os", "linux", "linux or windows")
 	flags.StringVar(&f.config.ProviderIDPrefix, "provider-id-prefix", "", "`text` before the instance's ID in the provider ID")
 	flags.StringVar(&f.config.Kubelet.Version, "kubelet-version", "", "`version` to install; the default is the cluster's")
 	flags.StringArrayVar(&f.config.Kubelet.ExtraFlags, "kubelet-flag", nil, "further kubelet `flag` (repeatable)")
@@ -65,10 +65,6 @@ func newUserDataCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("token", "token-file")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		render, known := map[string]func(bootstrap.Config) (string, joinery.Report){"linux": bootstrap.Render, "windows": bootstrap.RenderWindows}[f.os]
-		if !known {
-			return fmt.Errorf("--os is %q; want linux or windows", f.os)
-		}
 		if err := f.parseSettings(); err != nil {
 			return err
 		}
@@ -76,7 +72,7 @@ func newUserDataCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text, report := render(f.config)
+		text, report := bootstrap.Render(f.config)
 		return output.Print(userDataResult{text}, append(warnings, report...))
 	}
 	return cmd
@@ -84,10 +80,8 @@ func newUserDataCommand() *cobra.Command {
 
 func (f *userDataFlags) parseSettings() error {
 	c := &f.config
-	var known bool
-	c.Mode, known = map[string]bootstrap.Mode{"merge": bootstrap.ModeMerge, "template": bootstrap.ModeTemplate, "verbatim": bootstrap.ModeVerbatim}[f.mode]
-	if !known {
-		return fmt.Errorf("--mode is %q; want merge, template or verbatim", f.mode)
+	if err := errors.Join(oneOf("os", string(c.OS), "linux", "windows"), oneOf("mode", string(c.Mode), "merge", "template", "verbatim")); err != nil {
+		return err
 	}
 	c.Labels, c.Mirrors.Registries = map[string]string{}, map[string][]string{}
 	for _, label := range f.labels {
@@ -138,12 +132,12 @@ func (f *userDataFlags) readInputs(stdin io.Reader) (joinery.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		if *input.text = string(text); strings.TrimSpace(*input.text) == "" {
-			report.AddWarning("bootstrap.input-empty", input.path, "the file is empty", "see whether the command that wrote it failed")
+		if *input.text = string(text); strings.TrimSpace(*input.text) == "" && input.text != &saved {
+			report.AddWarning("input.empty", input.path, "the file is empty", "see whether the command that wrote it failed")
 		}
 	}
 	var clusterReport, proxyReport joinery.Report
-	c.Cluster, clusterReport = discovery.ReadSaved(f.cluster, []byte(saved))
+	c.Cluster, clusterReport = discovery.ReadSaved(joinery.File{Name: f.cluster, Data: []byte(saved)})
 	c.Proxy, proxyReport = proxy.Parse(f.proxy)
 	report = slices.Concat(report, clusterReport, proxyReport)
 	var err error

@@ -50,7 +50,7 @@ func TestUserDataTellsUnreadableInputFromARefusedNode(t *testing.T) {
 		{[]string{"--label", "a"}, 2, "KEY=VALUE"},
 		{[]string{"--label", "a=1", "--label", "a=2"}, 2, "both"},
 		{[]string{"--taint", "a=b"}, 2, "EFFECT"},
-		{[]string{"--os", "plan9"}, 2, "linux or windows"},
+		{[]string{"--os", "plan9"}, 2, "nearest valid: linux, windows"},
 		{[]string{"--user-data", "-", "--post-join", "-"}, 2, "only one file"},
 		{[]string{"--user-data", "missing.sh"}, 2, "missing.sh"},
 		{[]string{"--user-data", "-"}, 1, "bootstrap.user-data"},

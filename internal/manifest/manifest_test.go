@@ -61,7 +61,7 @@ func TestRepeatedKeyWarnsIfEqualAndFailsIfNot(t *testing.T) {
 
 	for _, text := range []string{"a: hunter2\nb: 2\na: x\n", "{\"a\": \"hunter2\",\n\"b\": 2,\n\"a\": \"x\"}"} {
 		docs, report = manifest.Parse("f", []byte(text))
-		assert.Empty(t, docs)
+		assert.Len(t, docs, 1)
 		require.ErrorContains(t, report.Err(), `f:3: key "a" is on lines 1 and 3, with different values`)
 		assert.NotContains(t, report.Err().Error(), "hunter2")
 	}

@@ -16,7 +16,7 @@ type converter struct {
 	report     joinery.Report
 }
 
-func (c *converter) at(node *yaml.Node) string { return fmt.Sprintf("%s:%d", c.file, node.Line) }
+func (c *converter) at(node *yaml.Node) string { return position(c.file, node) }
 
 func (c *converter) normalize(node *yaml.Node, depth int, viaAlias bool) (*yaml.Node, error) {
 	if depth > maxDepth {

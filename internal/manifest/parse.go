@@ -3,9 +3,9 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,7 +17,8 @@ import (
 var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 // Parse splits one file into documents. Empty documents are dropped, and a List
-// or a bare array gives one document for each item.
+// or a bare array gives one document for each item. A key with two values is an error, but
+// the documents are still returned, with the first, so that a check can give all its findings at once.
 func Parse(name string, data []byte) ([]Document, joinery.Report) {
 	text, err := Text(name, data)
 	if err != nil {
@@ -39,8 +40,11 @@ func Parse(name string, data []byte) ([]Document, joinery.Report) {
 		}
 		docs = appendDocuments(docs, name, node, "", "", &convert.report)
 	}
-	if convert.report.HasErrors() {
+	if slices.Contains(convert.report.Codes(), "input.syntax") {
 		return nil, convert.report
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		convert.report.AddWarning("input.empty", name, "the file is empty", "see whether the command that wrote it failed")
 	}
 	return docs, convert.report
 }
@@ -80,7 +84,7 @@ func appendDocuments(docs []Document, file string, node *yaml.Node, apiVersion, 
 		}
 		return docs
 	case node.Kind != yaml.MappingNode:
-		report.AddError("input.syntax", fmt.Sprintf("%s:%d", file, node.Line), "is plain text where an object is expected",
+		report.AddError("input.syntax", position(file, node), "is plain text where an object is expected",
 			"give YAML or JSON objects")
 		return docs
 	}

@@ -62,22 +62,32 @@ func ParseFiles(files []joinery.File) (docs []Document, report joinery.Report) {
 	return docs, report
 }
 
-// ReadText returns a file, or stdin for "-", as Text does. Its error is a joinery.Finding.
-func ReadText(path string, stdin io.Reader) ([]byte, error) {
+// ReadFile returns a file, or stdin for "-", as it was saved. Of one that is too large it reads
+// only enough for Text to refuse it. Its error is a joinery.Finding.
+func ReadFile(path string, stdin io.Reader) (joinery.File, error) {
 	source := stdin
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, unreadable(path, err)
+			return joinery.File{}, unreadable(path, err)
 		}
 		defer file.Close()
 		source = file
 	}
 	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
 	if err != nil {
-		return nil, unreadable(displayName(path), err)
+		return joinery.File{}, unreadable(displayName(path), err)
 	}
-	return Text(displayName(path), data)
+	return joinery.File{Name: displayName(path), Data: data}, nil
+}
+
+// ReadText is ReadFile and then Text.
+func ReadText(path string, stdin io.Reader) ([]byte, error) {
+	file, err := ReadFile(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	return Text(file.Name, file.Data)
 }
 
 // Text turns a file's bytes into UTF-8 with LF line ends and no byte order mark.
@@ -92,6 +102,9 @@ func Text(name string, data []byte) ([]byte, error) {
 	}
 	if bytes.IndexByte(text, 0) >= 0 {
 		return nil, problem("input.encoding", name, "is not text, or is UTF-16 without a byte order mark", "save it as UTF-8")
+	}
+	if bytes.IndexByte(text, '\n') < 0 {
+		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
 	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
 }

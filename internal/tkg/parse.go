@@ -13,15 +13,6 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
-// Parse returns the files' documents, or none if a file cannot be parsed.
-func Parse(files []joinery.File) ([]manifest.Document, joinery.Report) {
-	docs, report := manifest.ParseFiles(files)
-	if report.HasErrors() {
-		return nil, report
-	}
-	return docs, report
-}
-
 // Unindented finds objects that lost their indentation, as they do when copied
 // from a web page. Such text is still valid YAML, but means something else.
 func Unindented(docs []manifest.Document) (report joinery.Report) {
@@ -32,7 +23,7 @@ func Unindented(docs []manifest.Document) (report joinery.Report) {
 		}
 		var strays []string
 		var first, parent *yaml.Node
-		for key := range pairs(doc.Node) {
+		for key := range manifest.Pairs(doc.Node) {
 			switch {
 			case !slices.Contains(topLevel, key.Value):
 				if strays = append(strays, key.Value); first == nil {
@@ -86,7 +77,7 @@ func Walk(doc manifest.Document, visit func(Source, *yaml.Node)) {
 			}
 			return
 		}
-		for key, value := range pairs(node) {
+		for key, value := range manifest.Pairs(node) {
 			walk(strings.TrimPrefix(name+"."+key.Value, "."), key, value)
 		}
 	}
@@ -98,16 +89,6 @@ func SourcesOf(doc manifest.Document) Sources {
 	sources := Sources{}
 	Walk(doc, func(source Source, _ *yaml.Node) { sources[source.Name] = source })
 	return sources
-}
-
-func pairs(mapping *yaml.Node) func(func(key, value *yaml.Node) bool) {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for pair := range slices.Chunk(mapping.Content, 2) {
-			if !yield(pair[0], pair[1]) {
-				return
-			}
-		}
-	}
 }
 
 func position(file string, node *yaml.Node) string { return fmt.Sprintf("%s:%d", file, node.Line) }

@@ -36,7 +36,7 @@ func NewValues(docs []manifest.Document, getenv func(string) string, set map[str
 	}
 	v := &Values{Findings: Findings{Sources: Sources{}}, getenv: getenv, set: set, files: map[string]entry{}}
 	for _, doc := range docs {
-		for key, node := range pairs(doc.Node) {
+		for key, node := range manifest.Pairs(doc.Node) {
 			name := strings.ToUpper(strings.TrimSpace(key.Value))
 			earlier, later := v.files[name], entry{node, position(doc.File, key)}
 			switch {

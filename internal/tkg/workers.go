@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+
+	"github.com/joinery/joinery"
 )
 
 // WindowsDiskGiB is the disk that Tanzu gives a Windows worker. A clone cannot be smaller than its template.
@@ -12,7 +14,7 @@ const WindowsDiskGiB = 80
 // Pool is a worker pool as a flat configuration describes it.
 type Pool struct {
 	Name                               string
-	Windows                            bool
+	OS                                 joinery.OS
 	Count                              int32
 	CPUs, MemoryMiB, DiskGiB           int32
 	Template, Datastore, Network, Zone string
@@ -64,7 +66,7 @@ func (v *Values) pool(i int, isWindows bool, count int32) Pool {
 		names[field[0]] = v.FirstSet(field[1]+suffix, field[1])
 	}
 	p := Pool{
-		Name: fmt.Sprint("md-", i), Windows: isWindows, Variables: names,
+		Name: fmt.Sprint("md-", i), OS: joinery.Linux, Variables: names,
 		Count:      v.Int(names["count"], count),
 		CPUs:       v.Int(names["cpus"], v.Int("VSPHERE_NUM_CPUS", 2)),
 		MemoryMiB:  v.Int(names["memoryMiB"], v.Int("VSPHERE_MEM_MIB", 4096)),
@@ -76,7 +78,7 @@ func (v *Values) pool(i int, isWindows bool, count int32) Pool {
 	}
 	p.Min, p.Max = v.Int(names["autoscale.min"], p.Count), v.Int(names["autoscale.max"], p.Count)
 	if isWindows {
-		p.Name += "-windows-containerd"
+		p.Name, p.OS = p.Name+"-windows-containerd", joinery.Windows
 		names["template"] = "VSPHERE_WINDOWS_TEMPLATE"
 		if p.DiskGiB < WindowsDiskGiB && v.Text(names["diskGiB"]) != "" {
 			v.Info("input.windows-disk", names["diskGiB"], "is raised to 80 for the Windows workers, as Tanzu does", "")

@@ -32,8 +32,8 @@ func setField(text []byte, index int, path []string, value string) ([]byte, erro
 		return nil, errors.New("the file is not one that can be edited as YAML")
 	}
 	edited := []byte(source(text).set(objects[index], want[index].Node, path))
-	got, _ := manifest.Parse("manifest", edited)
-	if !slices.EqualFunc(got, want, func(a, b manifest.Document) bool { return sameData(a.Node, b.Node) }) {
+	got, report := manifest.Parse("manifest", edited)
+	if report.HasErrors() || !slices.EqualFunc(got, want, func(a, b manifest.Document) bool { return sameData(a.Node, b.Node) }) {
 		return nil, errors.New("setting it would change other values too, as when an anchor shares it")
 	}
 	return edited, nil

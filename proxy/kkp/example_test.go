@@ -3,6 +3,7 @@ package kkp_test
 import (
 	"fmt"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/proxy"
 	"github.com/joinery/joinery/proxy/kkp"
 )
@@ -21,10 +22,11 @@ spec:
 func Example() {
 	settings, _ := proxy.Parse(proxy.Input{NoProxy: "*.svc; *.local; localhost; 127.0.0.1"})
 	hamburg := kkp.Selection{Datacenter: "hamburg"}
-	written, _ := kkp.Write([]byte(exampleSeed), settings, proxy.LevelDatacenter, hamburg)
-	fmt.Print(string(written))
+	seed := joinery.File{Name: "seed.yaml", Data: []byte(exampleSeed)}
+	written, _ := kkp.Write(seed, settings, proxy.LevelDatacenter, hamburg)
+	fmt.Print(written)
 
-	objects, _ := kkp.Read(written)
+	objects, _ := kkp.Read([]joinery.File{{Name: seed.Name, Data: []byte(written)}})
 	nodes, _ := objects.Resolve(proxy.ForNode, hamburg)
 	fmt.Println(nodes.Sources)
 	// Output:

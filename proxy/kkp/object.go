@@ -76,7 +76,7 @@ func (o object) layer(level proxy.Level, datacenter string, report *joinery.Repo
 		layer.HTTPSProxy = o.text(report, b.field(b.https)...)
 	}
 	for _, doc := range o.parts {
-		if list := find(doc.Node, b.field(b.list)); list != nil && list.Kind == yaml.SequenceNode {
+		if list := manifest.Find(doc.Node, b.field(b.list)...); list != nil && list.Kind == yaml.SequenceNode {
 			report.AddWarning("kkp.list-not-text", o.at(b.field(b.list)), "KKP takes the list only as one string", "join the entries with commas")
 		}
 		o.warnOfStrayKeys(doc, b, report)
@@ -91,14 +91,14 @@ func (o object) warnOfStrayKeys(doc manifest.Document, b block, report *joinery.
 		report.AddWarning("kkp.ignored-field", o.at(path), "KKP does not read this field", fix)
 	}
 	for depth, step := range b.path {
-		for _, key := range keys(find(doc.Node, b.path[:depth])) {
+		for _, key := range keys(manifest.Find(doc.Node, b.path[:depth]...)) {
 			if key != step && fold(key) == fold(step) && depth > 0 && b.path[depth-1] != "datacenters" {
 				warn(append(slices.Clone(b.path[:depth]), key), "spell it "+step)
 			}
 		}
 	}
 	known := slices.DeleteFunc([]string{b.http, b.https, b.list}, func(key string) bool { return key == "" })
-	for _, key := range keys(find(doc.Node, b.path)) {
+	for _, key := range keys(manifest.Find(doc.Node, b.path...)) {
 		if !slices.Contains(known, key) && (strings.Contains(fold(key), "proxy") || strings.HasPrefix(fold(key), "http")) {
 			warn(b.field(key), "the fields here are "+strings.Join(known, ", "))
 		}
@@ -150,7 +150,7 @@ func textAt(node *yaml.Node, path []string) (text string, ok bool) {
 func (o object) datacenters() []string {
 	var names []string
 	for _, doc := range o.parts {
-		names = append(names, keys(find(doc.Node, []string{"spec", "datacenters"}))...)
+		names = append(names, keys(manifest.Find(doc.Node, "spec", "datacenters"))...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -158,28 +158,17 @@ func (o object) datacenters() []string {
 
 // pair returns a mapping's key and value, or nils.
 func pair(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	for i, candidate := range keys(mapping) {
-		if candidate == name {
-			return mapping.Content[2*i], mapping.Content[2*i+1]
+	for key, value := range manifest.Pairs(mapping) {
+		if key.Value == name {
+			return key, value
 		}
 	}
 	return nil, nil
 }
 
-func keys(mapping *yaml.Node) []string {
-	if mapping == nil || mapping.Kind != yaml.MappingNode {
-		return nil
-	}
-	var names []string
-	for i := 0; i+1 < len(mapping.Content); i += 2 {
-		names = append(names, mapping.Content[i].Value)
+func keys(mapping *yaml.Node) (names []string) {
+	for key := range manifest.Pairs(mapping) {
+		names = append(names, key.Value)
 	}
 	return names
-}
-
-func find(node *yaml.Node, path []string) *yaml.Node {
-	for _, step := range path {
-		_, node = pair(node, step)
-	}
-	return node
 }

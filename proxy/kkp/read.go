@@ -28,13 +28,8 @@ type Selection struct {
 
 // Read takes YAML or JSON files, and skips objects of other kinds. Documents with the same
 // kind and name are parts of one object, and must not contradict each other.
-func Read(manifests ...[]byte) (Objects, joinery.Report) {
-	var docs []manifest.Document
-	var report joinery.Report
-	for i, data := range manifests {
-		parsed, findings := manifest.Parse(fmt.Sprintf("manifest %d", i+1), data)
-		docs, report = append(docs, parsed...), append(report, findings...)
-	}
+func Read(files []joinery.File) (Objects, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
 	objects := collect(docs)
 	if len(objects.all) == 0 && !report.HasErrors() {
 		report.AddError("kkp.not-found", "", "the input has no KubermaticConfiguration, Seed, Cluster or ClusterTemplate",

@@ -19,13 +19,15 @@ func object(kind, name, spec string) string {
 	return fmt.Sprintf("---\napiVersion: kubermatic.k8c.io/v1\nkind: %s\nmetadata: {name: %s}\nspec: {%s}\n", kind, name, spec)
 }
 
+func file(text string) joinery.File { return joinery.File{Name: "kkp.yaml", Data: []byte(text)} }
+
 func override(settings string) string {
 	return "componentsOverride: {operatingSystemManager: {proxy: {" + settings + "}}}"
 }
 
 func resolve(t *testing.T, text string, consumer proxy.Consumer, selection kkp.Selection) (proxy.Resolution, joinery.Report) {
 	t.Helper()
-	objects, report := kkp.Read([]byte(text))
+	objects, report := kkp.Read([]joinery.File{file(text)})
 	require.Empty(t, report)
 	return objects.Resolve(consumer, selection)
 }

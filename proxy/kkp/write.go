@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -18,21 +19,21 @@ const byteOrderMark = "\ufeff"
 // Write returns the manifest with the settings at one level. It edits the text, so comments, order,
 // quoting and other documents stay as they were. A setting that is empty clears its field.
 // With no level, it takes the one that the selection names, or else that of the manifest's only kind.
-// On an error it returns nil.
-func Write(data []byte, settings proxy.Settings, level proxy.Level, selection Selection) ([]byte, joinery.Report) {
-	docs, report := manifest.Parse("manifest", data)
+// On an error it returns "". The result is UTF-8, whatever the file was.
+func Write(file joinery.File, settings proxy.Settings, level proxy.Level, selection Selection) (string, joinery.Report) {
+	docs, report := manifest.Parse(file.Name, file.Data)
 	if report.HasErrors() {
-		return nil, report
+		return "", report
 	}
 	objects := collect(docs)
 	level = cmp.Or(level, selection.level(), objects.onlyLevel())
 	target, datacenter := objects.target(level, selection, &report)
 	if report.HasErrors() {
-		return nil, report
+		return "", report
 	}
 
 	b := target.block(level, datacenter)
-	text, _ := manifest.Text("manifest", data) // Parse has read it.
+	text, _ := manifest.Text(file.Name, file.Data) // Parse has read it.
 	for _, doc := range target.holders(b) {
 		index := slices.IndexFunc(docs, func(d manifest.Document) bool { return d.Node == doc.Node })
 		for _, field := range b.fields(settings) {
@@ -42,25 +43,33 @@ func Write(data []byte, settings proxy.Settings, level proxy.Level, selection Se
 			var err error
 			if text, err = setField(text, index, field.path, field.value); err != nil {
 				report.AddError("kkp.cannot-edit", target.at(field.path), err.Error(), "write the field by hand, or give the object a plain copy of it first")
-				return nil, report
+				return "", report
 			}
 		}
 	}
 	report = append(report, warnings(text, settings, level, selection)...)
 
-	if bytes.Contains(data, []byte("\r\n")) {
-		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	return savedLike(file.Data, string(text)), report
+}
+
+// savedLike gives text the line ends and the byte order mark of the original.
+func savedLike(original []byte, text string) string {
+	switch {
+	case bytes.Contains(original, []byte("\r\n")):
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	case bytes.Contains(original, []byte("\r")) && !bytes.Contains(original, []byte("\n")):
+		text = strings.ReplaceAll(text, "\n", "\r")
 	}
-	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		text = append([]byte(byteOrderMark), text...)
+	if bytes.HasPrefix(original, []byte(byteOrderMark)) {
+		return byteOrderMark + text
 	}
-	return text, report
+	return text
 }
 
 // Manifest returns an object that has only a name and the settings, to merge into a full one.
 // The datacenter, cluster and template levels need their name in the selection,
 // which also gives the level if there is none.
-func Manifest(settings proxy.Settings, level proxy.Level, selection Selection) ([]byte, joinery.Report) {
+func Manifest(settings proxy.Settings, level proxy.Level, selection Selection) (string, joinery.Report) {
 	var report joinery.Report
 	level = cmp.Or(level, selection.level())
 	kind, name, namespace := kindAt(level), cmp.Or(selection.name(level), "kubermatic"), "kubermatic"
@@ -69,7 +78,7 @@ func Manifest(settings proxy.Settings, level proxy.Level, selection Selection) (
 	}
 	if name == "" || level == proxy.LevelDatacenter && selection.Datacenter == "" {
 		report.AddError("kkp.not-found", string(level), fmt.Sprintf("a new manifest needs the %s's name", level), "name it")
-		return nil, report
+		return "", report
 	}
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	for _, f := range []field{
@@ -83,7 +92,7 @@ func Manifest(settings proxy.Settings, level proxy.Level, selection Selection) (
 	if level == proxy.LevelDatacenter {
 		ensure(root, []string{"spec", "datacenters", selection.Datacenter})
 	}
-	return Write([]byte(blockText(root, "")+"\n"), settings, level, Selection{Datacenter: selection.Datacenter})
+	return Write(joinery.File{Data: []byte(blockText(root, "") + "\n")}, settings, level, Selection{Datacenter: selection.Datacenter})
 }
 
 func kindAt(level proxy.Level) string {
@@ -183,7 +192,7 @@ func warnings(written []byte, s proxy.Settings, level proxy.Level, selection Sel
 	}
 	_, rendering := s.Environment()
 	report = append(report, rendering...)
-	objects, _ := Read(written)
+	objects, _ := Read([]joinery.File{{Data: written}})
 	if level == proxy.LevelCluster && selection.Cluster == "" {
 		selection.Cluster = objects.ofKind(kindCluster)[0].name
 	}

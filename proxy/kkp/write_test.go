@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/proxy"
 	"github.com/joinery/joinery/proxy/kkp"
 )
@@ -45,19 +46,20 @@ func TestWriteChangesOnlyTheTextOfTheFields(t *testing.T) {
 		for _, save := range []func(string) string{
 			func(text string) string { return text },
 			func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
+			func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 		} {
-			got, report := kkp.Write([]byte(save(seedHead+before)), settings(t, "", "new"), "", kkp.Selection{})
+			got, report := kkp.Write(file(save(seedHead+before)), settings(t, "", "new"), "", kkp.Selection{})
 			assert.Empty(t, report, before)
-			assert.Equal(t, save(seedHead+after), string(got))
+			assert.Equal(t, save(seedHead+after), got)
 		}
 	}
 }
 
 func TestWriteKeepsJSONAsJSON(t *testing.T) {
 	const list = "{\"kind\": \"List\", \"items\": [{\"kind\": \"Secret\"}, {\n\t\"apiVersion\": \"kubermatic.k8c.io/v1\", \"kind\": \"Seed\",\n\t\"spec\": {\n%s\t\t\"n\": 1.50\n\t}\n}]}\n"
-	got, report := kkp.Write(fmt.Appendf(nil, list, ""), settings(t, "", "new"), proxy.LevelSeed, kkp.Selection{})
+	got, report := kkp.Write(file(fmt.Sprintf(list, "")), settings(t, "", "new"), proxy.LevelSeed, kkp.Selection{})
 	assert.Empty(t, report)
-	assert.Equal(t, fmt.Sprintf(list, "\t\t\"proxySettings\": {\"noProxy\":\"new\"},\n"), string(got)) //nolint:testifylint // The layout is what is tested.
+	assert.Equal(t, fmt.Sprintf(list, "\t\t\"proxySettings\": {\"noProxy\":\"new\"},\n"), got) //nolint:testifylint // The layout is what is tested.
 }
 
 func TestWriteRefusesWhatWouldLoseOrChangeOtherData(t *testing.T) {
@@ -67,8 +69,8 @@ func TestWriteRefusesWhatWouldLoseOrChangeOtherData(t *testing.T) {
 		"spec: [":                                                     "input.syntax",
 		object("Cluster", "c", ""):                                    "kkp.ambiguous",
 	} {
-		got, report := kkp.Write([]byte(seedHead+spec), settings(t, "", "new"), "", kkp.Selection{})
-		assert.Nil(t, got)
+		got, report := kkp.Write(file(seedHead+spec), settings(t, "", "new"), "", kkp.Selection{})
+		assert.Empty(t, got)
 		assert.Equal(t, []string{want}, report.Codes(), spec)
 	}
 }
@@ -85,12 +87,12 @@ func TestWhatIsWrittenAtEachLevelResolvesFromIt(t *testing.T) {
 		proxy.LevelTemplate:   {proxy.ForNode, kkp.Selection{Template: "gpu"}},
 		proxy.LevelCluster:    {proxy.ForNode, kkp.Selection{Cluster: "x1"}},
 	} {
-		edited, report := kkp.Write([]byte(platform()+object("KubermaticConfiguration", "k", "")), s, level, c.selection)
+		edited, report := kkp.Write(file(platform()+object("KubermaticConfiguration", "k", "")), s, level, c.selection)
 		assert.Contains(t, report.Codes(), "kkp.password-exposed")
 		assert.NotContains(t, fmt.Sprint(report), "s3cr3t")
 		fresh, _ := kkp.Manifest(s, level, c.selection)
-		for _, text := range [][]byte{edited, fresh} {
-			got, report := resolve(t, string(text), c.consumer, c.selection)
+		for _, text := range []string{edited, fresh} {
+			got, report := resolve(t, text, c.consumer, c.selection)
 			assert.NoError(t, report.Err())
 			assert.NotContains(t, report.Codes(), "proxy.misread")
 			assert.Equal(t, s.HTTPS, got.Settings.HTTPS)
@@ -101,11 +103,11 @@ func TestWhatIsWrittenAtEachLevelResolvesFromIt(t *testing.T) {
 
 func TestSmallRangesAreWrittenOutForTheNodesOtherClients(t *testing.T) {
 	got, _ := kkp.Manifest(settings(t, "p:1", "10.0.0.0/31 <local>"), proxy.LevelSeed, kkp.Selection{})
-	assert.Contains(t, string(got), `noProxy: "10.0.0.0/31,10.0.0.0,10.0.0.1"`)
+	assert.Contains(t, got, `noProxy: "10.0.0.0/31,10.0.0.0,10.0.0.1"`)
 }
 
 func TestWritingAnOverrideWarnsOfWhatItDrops(t *testing.T) {
-	_, report := kkp.Write([]byte(platform()), settings(t, "", "corp.test"), "", kkp.Selection{Cluster: "x1"})
+	_, report := kkp.Write(file(platform()), settings(t, "", "corp.test"), "", kkp.Selection{Cluster: "x1"})
 	assert.Equal(t, []string{"proxy.override-drops-entries"}, report.Codes())
 }
 
@@ -114,10 +116,10 @@ func TestWritingIntoRealManifestsChangesOnlyTheirProxyLines(t *testing.T) {
 		"zz_generated.seed.ce": proxy.ForSeed, "11_seed-cluster": proxy.ForSeed, "zz_generated.kubermaticConfiguration.ce": proxy.ForMaster,
 	} {
 		before := reference(t, name)
-		after, report := kkp.Write([]byte(before), settings(t, "p:1", "new"), "", kkp.Selection{})
+		after, report := kkp.Write(file(before), settings(t, "p:1", "new"), "", kkp.Selection{})
 		assert.Empty(t, report)
-		assert.Equal(t, before, strings.NewReplacer(`"http://p:1"`, `""`, `"new"`, `""`).Replace(string(after)))
-		got, _ := resolve(t, string(after), consumer, kkp.Selection{})
+		assert.Equal(t, before, strings.NewReplacer(`"http://p:1"`, `""`, `"new"`, `""`).Replace(after))
+		got, _ := resolve(t, after, consumer, kkp.Selection{})
 		assert.Equal(t, "http://p:1", got.HTTPProxy)
 	}
 }
@@ -128,12 +130,12 @@ func FuzzWrite(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		s := settings(t, "p:1", "new")
-		once, report := kkp.Write([]byte(text), s, proxy.LevelSeed, kkp.Selection{})
+		once, report := kkp.Write(file(text), s, proxy.LevelSeed, kkp.Selection{})
 		if report.HasErrors() {
-			require.Nil(t, once)
+			require.Empty(t, once)
 			return
 		}
-		objects, _ := kkp.Read(once)
+		objects, _ := kkp.Read([]joinery.File{file(once)})
 		got, report := objects.Resolve(proxy.ForSeed, kkp.Selection{})
 		require.NoError(t, report.Err())
 		require.Equal(t, s.HTTP, got.Settings.HTTP)

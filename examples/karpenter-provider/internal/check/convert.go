@@ -48,15 +48,15 @@ func convertClass(doc *manifest.Document) (report joinery.Report) {
 	doc.APIVersion = ourAPIVersion
 	set(doc.Node, "apiVersion", ourAPIVersion)
 	forgetCluster(doc.Node)
-	spec := field(doc.Node, "spec")
+	spec := manifest.Find(doc.Node, "spec")
 	drop := func(parent *yaml.Node, key, why, fix string, path ...string) {
-		if field(parent, key) != nil {
+		if manifest.Find(parent, key) != nil {
 			report.AddWarning("convert.dropped", doc.Position(append(path, key)...), key+" is left out: "+why, fix)
 			remove(parent, key)
 		}
 	}
 	drop(spec, "iksDynamicPools", "this provider grows existing worker pools only", "create a pool for each flavor, and a class for each pool", "spec")
-	if groups := field(spec, "loadBalancerIntegration", "targetGroups"); groups != nil {
+	if groups := manifest.Find(spec, "loadBalancerIntegration", "targetGroups"); groups != nil {
 		for i, group := range groups.Content {
 			drop(group, "healthCheck", "a health check belongs to the pool, which this provider never changes", "set it on the pool",
 				"spec", "loadBalancerIntegration", "targetGroups", strconv.Itoa(i))
@@ -76,9 +76,9 @@ func convertClass(doc *manifest.Document) (report joinery.Report) {
 }
 
 func convertPool(doc manifest.Document) (report joinery.Report) {
-	ref := field(doc.Node, "spec", "template", "spec", "nodeClassRef")
+	ref := manifest.Find(doc.Node, "spec", "template", "spec", "nodeClassRef")
 	isPeers := func(key string) bool {
-		value := field(ref, key)
+		value := manifest.Find(ref, key)
 		return value != nil && strings.HasPrefix(value.Value, peerGroup)
 	}
 	if !isPeers("group") && !isPeers("apiVersion") && !isPeers("apiGroup") {
@@ -88,7 +88,7 @@ func convertPool(doc manifest.Document) (report joinery.Report) {
 	remove(ref, "apiGroup")
 	set(ref, "group", v1alpha1.Group)
 	forgetCluster(doc.Node)
-	set(field(doc.Node, "metadata"), "name", doc.Name+"-ibm")
+	set(manifest.Find(doc.Node, "metadata"), "name", doc.Name+"-ibm")
 	report.AddInfo("convert.pool-renamed", doc.Position(), "a NodePool's class cannot change its group, so "+doc.Name+" becomes the new pool "+doc.Name+"-ibm",
 		"update any pod that selects karpenter.sh/nodepool")
 	return report
@@ -97,7 +97,7 @@ func convertPool(doc manifest.Document) (report joinery.Report) {
 // forgetCluster removes what `kubectl get` adds, which belongs to the old object.
 func forgetCluster(object *yaml.Node) {
 	remove(object, "status")
-	metadata := field(object, "metadata")
+	metadata := manifest.Find(object, "metadata")
 	for _, key := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "finalizers"} {
 		remove(metadata, key)
 	}
@@ -105,7 +105,7 @@ func forgetCluster(object *yaml.Node) {
 		"kubectl.kubernetes.io/last-applied-configuration", "karpenter.sh/nodepool-hash", "karpenter.sh/nodepool-hash-version",
 		peerGroup + "/nodeclass-hash", peerGroup + "/nodeclass-hash-version",
 	} {
-		remove(field(metadata, "annotations"), key)
+		remove(manifest.Find(metadata, "annotations"), key)
 	}
 }
 
@@ -120,29 +120,8 @@ func renameLabels(node *yaml.Node) {
 	}
 }
 
-// field returns a mapping's nested value, or nil.
-func field(node *yaml.Node, path ...string) *yaml.Node {
-	for _, key := range path {
-		i := indexOf(node, key)
-		if i < 0 {
-			return nil
-		}
-		node = node.Content[i+1]
-	}
-	return node
-}
-
-func indexOf(mapping *yaml.Node, key string) int {
-	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == key {
-			return i
-		}
-	}
-	return -1
-}
-
 func set(mapping *yaml.Node, key, value string) {
-	if existing := field(mapping, key); existing != nil {
+	if existing := manifest.Find(mapping, key); existing != nil {
 		existing.SetString(value)
 	} else if mapping != nil {
 		mapping.Content = append(mapping.Content,
@@ -151,7 +130,8 @@ func set(mapping *yaml.Node, key, value string) {
 }
 
 func remove(mapping *yaml.Node, key string) {
-	if i := indexOf(mapping, key); i >= 0 {
+	if value := manifest.Find(mapping, key); value != nil {
+		i := slices.Index(mapping.Content, value) - 1
 		mapping.Content = slices.Delete(mapping.Content, i, i+2)
 	}
 }

@@ -1,11 +1,11 @@
 package nodeclass
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -32,11 +32,7 @@ func (r *resolution) findCNIAgent(ctx context.Context) (report joinery.Report, _
 	for _, set := range sets.Items {
 		names = append(names, set.Namespace+"/"+set.Name)
 	}
-	i := slices.Index(names, gate.DaemonSet)
-	if gate.DaemonSet == "" {
-		agents := []string{"calico-node", "canal", "rke2-canal", "cilium", "antrea-agent", "kube-flannel-ds", "kube-flannel"}
-		i = slices.IndexFunc(sets.Items, func(set appsv1.DaemonSet) bool { return slices.Contains(agents, set.Name) })
-	}
+	i := slices.Index(names, cmp.Or(gate.DaemonSet, r.Bootstrap.Cluster.CNI.DaemonSet))
 	taint := corev1.Taint{Key: v1alpha1.TaintCNINotReady, Effect: corev1.TaintEffectNoSchedule}
 	switch {
 	case i < 0 && gate.DaemonSet != "":

@@ -23,7 +23,7 @@ func (r *resolution) checkNetwork(ctx context.Context) (joinery.Report, error) {
 	apiServer := apiServerAddress(cluster)
 	report := network.CheckAddresses(r.allSubnets, cluster, apiServer.Addr())
 	if network.Unencapsulated(cluster.CNI) && !r.Spec.AllowIPSpoofing {
-		report.AddError("nodeclass.ip-spoofing", "spec.allowIPSpoofing", cluster.CNI.Name+" sends pods' own addresses over the VPC, which drops them unless the interface allows IP spoofing",
+		report.AddError("nodeclass.ip-spoofing", "spec.allowIPSpoofing", string(cluster.CNI.Name)+" sends pods' own addresses over the VPC, which drops them unless the interface allows IP spoofing",
 			"set it, and add routes to the pod ranges with `joinery network plan`; or give the CNI a VXLAN tunnel")
 	}
 

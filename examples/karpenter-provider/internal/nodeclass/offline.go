@@ -29,10 +29,7 @@ func CheckOffline(_ context.Context, class *v1alpha1.IBMNodeClass) (joinery.Repo
 	report = slices.Concat(report, r.readTagsAndVolumes(), r.readBootstrap())
 
 	if endpoint := r.Spec.APIServerEndpoint; endpoint != "" {
-		_, findings, err := discovery.FromFiles(nil, discovery.Options{APIServerEndpoint: endpoint})
-		if err != nil {
-			return nil, err
-		}
+		_, findings := discovery.Read(nil, discovery.Options{APIServerEndpoint: endpoint})
 		findings = slices.DeleteFunc(findings, func(f joinery.Finding) bool {
 			return !strings.HasPrefix(f.Code, "discovery.endpoint-") || f.Severity == joinery.SeverityInfo
 		})

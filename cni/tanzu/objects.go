@@ -23,8 +23,17 @@ type review struct {
 	object unstructured.Unstructured
 }
 
-func reviewObjects(docs []manifest.Document, report joinery.Report) ([]unstructured.Unstructured, joinery.Report) {
-	docs = slices.Clone(docs)
+// ReadObjects reads finished objects, such as a Cluster with its ClusterBootstrap and CalicoConfig. It checks them,
+// puts them in the order to apply them and gives them the right spelling of the TKr, and otherwise returns them
+// as they are; or nil if the report has an error.
+func ReadObjects(files []joinery.File) ([]unstructured.Unstructured, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
+	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
+		for _, doc := range docs {
+			report = append(report, tkg.Placeholders(doc)...)
+		}
+		return nil, report
+	}
 	slices.SortStableFunc(docs, func(a, b manifest.Document) int { return cmp.Compare(applyOrder(a.Kind), applyOrder(b.Kind)) })
 	var objects []unstructured.Unstructured
 	for _, doc := range docs {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/joinery/joinery"
 )
 
 func isControlPlane(node corev1.Node) bool {
@@ -36,9 +38,9 @@ func (r *resolver) runtime() {
 	for _, config := range []sourced[nodeSettings]{r.joinConfig, r.initConfig} {
 		switch socket := config.value.NodeRegistration.CRISocket; {
 		case strings.Contains(socket, "containerd"):
-			r.offer(&c.Runtime.Name, "runtime", "containerd", config.source)
+			offer(r, &c.Runtime.Name, "runtime", joinery.Containerd, config.source)
 		case strings.Contains(socket, "crio"):
-			r.offer(&c.Runtime.Name, "runtime", "cri-o", config.source)
+			offer(r, &c.Runtime.Name, "runtime", joinery.CRIO, config.source)
 		}
 	}
 	if c.Runtime.Name == "" {
@@ -47,12 +49,12 @@ func (r *resolver) runtime() {
 	}
 
 	const name = "runtime.cgroupDriver"
-	for _, driver := range []sourced[string]{from(r.options.Runtime.CgroupDriver, sourceOverride), from(r.kubelet.value.CgroupDriver, r.kubelet.source)} {
-		if !slices.Contains([]string{"", "systemd", "cgroupfs"}, driver.value) {
+	for _, driver := range []sourced[joinery.CgroupDriver]{from(r.options.Runtime.CgroupDriver, sourceOverride), from(r.kubelet.value.CgroupDriver, r.kubelet.source)} {
+		if !slices.Contains([]joinery.CgroupDriver{"", joinery.Systemd, joinery.Cgroupfs}, driver.value) {
 			r.malformed(driver.source, fmt.Sprintf("cgroup driver %q is neither systemd nor cgroupfs", driver.value))
 			continue
 		}
-		r.offer(&c.Runtime.CgroupDriver, name, driver.value, driver.source)
+		offer(r, &c.Runtime.CgroupDriver, name, driver.value, driver.source)
 	}
 	if c.Runtime.CgroupDriver == "" {
 		r.report.AddWarning("discovery.cgroup-driver-unknown", name, "no kubelet configuration names a cgroup driver",
@@ -78,38 +80,11 @@ func (r *resolver) commonRuntime() {
 	for _, node := range nodes {
 		name, version, whole := split(node)
 		if votes := []int{byName[name], byVersion[whole]}; slices.Compare(votes, best) > 0 {
-			best, c.Runtime.Name, c.Runtime.Version, c.Sources["runtime"] = votes, name, version, "Node "+node.Name
+			best, c.Runtime.Name, c.Runtime.Version, c.Sources["runtime"] = votes, joinery.RuntimeName(name), version, "Node "+node.Name
 		}
 	}
 	if len(byName) > 1 {
 		r.report.AddWarning("discovery.runtime-mixed", "runtime",
-			"nodes run "+strings.Join(slices.Sorted(maps.Keys(byName)), " and ")+"; the most common is "+c.Runtime.Name, "to choose, "+override("Runtime", "runtime"))
-	}
-}
-
-// cloud finds what identifies the cluster and its nodes to a cloud.
-func (r *resolver) cloud() {
-	c := &r.cluster
-	r.offer(&c.UID, "uid", string(r.systemUID), "Namespace kube-system")
-	if _, refused := r.forbidden["namespaces"]; refused {
-		r.report.AddWarning("discovery.uid-unknown", "uid", "the UID of namespace kube-system, which identifies the cluster, could not be read",
-			r.fixFor("identify the cluster in another way", "", "namespaces"))
-	}
-	for _, node := range append(r.modelNodes(), r.nodes...) {
-		r.offer(&c.NodeProviderID, "nodeProviderID", node.Spec.ProviderID, "Node "+node.Name)
-	}
-
-	const name = "cloudControllerManager"
-	for _, set := range r.daemonSets {
-		if strings.Contains(set.Name, cloudControllerManager) {
-			c.CloudControllerManager, c.Sources[name] = true, daemonSetSource(set)
-		}
-	}
-	if r.controllerLease {
-		c.CloudControllerManager, c.Sources[name] = true, "Lease kube-system/"+cloudControllerManager
-	}
-	if _, refused := r.forbidden["leases"]; refused && !c.CloudControllerManager {
-		r.report.AddWarning("discovery.cloud-controller-unknown", name, "whether a cloud controller manager runs could not be read",
-			r.fixFor("set the field yourself if one does", "", "leases"))
+			"nodes run "+strings.Join(slices.Sorted(maps.Keys(byName)), " and ")+"; the most common is "+string(c.Runtime.Name), "to choose, "+override("Runtime", "runtime"))
 	}
 }

@@ -139,7 +139,7 @@ func (d dumpReader) agree(doc manifest.Document, source string, value any) error
 		d.seen[source], d.positions[source] = value, doc.Position()
 	} else if !reflect.DeepEqual(first, value) {
 		return joinery.Finding{
-			Severity: joinery.SeverityError, Code: "discovery.conflicting-objects", Path: doc.Position(),
+			Severity: joinery.SeverityError, Code: "input.conflicting-objects", Path: doc.Position(),
 			Message: source + " differs from the one at " + d.positions[source], Fix: "give the files of one cluster, saved at one time",
 		}
 	}
