@@ -1,5 +1,6 @@
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 PROVIDER := examples/karpenter-provider
+PROMISED := go test -v -count=1 -vet=off -timeout 30m -run '^TestPromised' ./internal/promises ./examples/joinery ./$(PROVIDER)
 
 IMAGE ?= karpenter-provider:latest
 ARCH ?= $(shell go env GOARCH)
@@ -8,7 +9,7 @@ SEEDS ?= 1-100
 FUZZ ?= Fuzz
 FUZZTIME ?= 2m
 
-.PHONY: demo test lab bench soak fuzz lint generate image
+.PHONY: demo test lab bench soak fuzz conformance promises baseline outside lint generate image
 
 # Pending pods become Ready nodes. Example: make demo DEMOFLAGS='--pods 60'
 demo:
@@ -41,8 +42,25 @@ fuzz:
 	done; \
 	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
 
+# Karpenter's own regression suite against the provider. Example: make conformance CONFORMANCEFLAGS='-focus Drift'
+conformance:
+	go build -o bin/conformance/runner ./$(PROVIDER)/conformance
+	bin/conformance/runner $(CONFORMANCEFLAGS)
+
+# Fails on a breaking change against baseline/. See docs/compatibility.md.
+promises:
+	JOINERY_PROMISES=check $(PROMISED)
+
+# Records additions in baseline/. Only `make baseline FORCE=1` drops a promise.
+baseline:
+	JOINERY_PROMISES=$(if $(filter 1,$(FORCE)),force,record) $(PROMISED)
+
+# Installs and imports the working tree as a published module, and prints what each import costs.
+outside:
+	.ci/outside
+
+# Its linters include those of go vet.
 lint:
-	go vet ./...
 	golangci-lint run ./...
 
 generate:
