@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -19,9 +21,9 @@ import (
 const randomSamples = 8
 
 // samples returns the preset, the manual's intent and random intents, as far as the target renders them.
-func samples(t *testing.T, options cni.RenderOptions) cni.Objects {
+func samples(t *testing.T, options cni.RenderOptions) []unstructured.Unstructured {
 	t.Helper()
-	manual, report := cni.ParseIntent(readFiles(t, "testdata/intent.yaml")[0])
+	manual, report := cni.ReadIntent(readFiles(t, "testdata/intent.yaml")[0])
 	require.Empty(t, report)
 	everything := cni.Policy{Name: "everything", AllowDNS: true, Subjects: []cni.Selector{{Namespaces: []string{"red"}}}, Egress: []cni.Rule{
 		{Action: cni.Allow, Peers: []cni.Peer{{FQDN: "*.example.com"}, {FQDN: "example.com"}, cidr("192.0.2.0/24"), cidr("192.0.2.0/24"), cidr("::/0", "fc00::/7", "fc00::/7")}, Ports: []cni.Port{"tcp", "icmp/3/4", "icmp"}},
@@ -31,7 +33,7 @@ func samples(t *testing.T, options cni.RenderOptions) cni.Objects {
 		intents = append(intents, newGenerator(seed).intent())
 	}
 	options.Nearest = true
-	var all cni.Objects
+	var all []unstructured.Unstructured
 	for _, intent := range intents {
 		objects, _ := cni.Render(intent, options)
 		all = append(all, objects...)
@@ -55,7 +57,7 @@ func TestRealAPIServerAcceptsEveryRenderedObject(t *testing.T) {
 		require.NoError(t, plane.Apply(t.Context(), docs))
 		return docs
 	}
-	accept := func(t *testing.T, objects cni.Objects) {
+	accept := func(t *testing.T, objects []unstructured.Unstructured) {
 		require.NoError(t, plane.ApplyYAML(t.Context(), yamlOf(t, objects)))
 	}
 

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -64,10 +66,10 @@ func TestEgressChecksThePoolAndTheCluster(t *testing.T) {
 	}
 }
 
-func renderAttachments(t *testing.T) cni.Objects {
+func renderAttachments(t *testing.T) []unstructured.Unstructured {
 	t.Helper()
 	subnet, addr := netip.MustParsePrefix("192.0.2.0/24"), netip.MustParseAddr
-	var all cni.Objects
+	var all []unstructured.Unstructured
 	for _, attachment := range []cni.Attachment{
 		{Name: "storage", Type: cni.Macvlan, Master: "eth1", Mode: "bridge", MTU: 9000, IPAM: cni.IPAM{Type: "whereabouts", Subnet: subnet, Start: addr("192.0.2.10"), End: addr("192.0.2.99")}},
 		{Name: "office", Type: cni.IPvlan, Master: "eth1.100", IPAM: cni.IPAM{Type: "static", Gateway: addr("192.0.2.1"), Routes: prefixes("198.51.100.0/24")}},

@@ -2,11 +2,11 @@ package cni
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/internal/model"
 )
 
@@ -15,16 +15,16 @@ type Verdict string
 
 // The verdicts.
 const (
-	Allow Verdict = "allow"
-	Deny  Verdict = "deny"
+	Allowed Verdict = "allow"
+	Denied  Verdict = "deny"
 	// Ambiguous means that the CNI leaves the verdict open, or that it differs among a workload's pods or the ports asked about.
 	Ambiguous Verdict = "ambiguous"
 	// Unknown means that the verdict depends on something that is not modelled or not in the files.
 	Unknown Verdict = "unknown"
 )
 
-// Flow is a connection to ask about.
-type Flow struct {
+// Query asks whether From can reach To.
+type Query struct {
 	// From and To are "namespace/name" of a pod or its workload, or an address. "namespace/name[Kind]" tells
 	// namesakes apart. To may also be a host name, or "name=address" to say what it resolves to.
 	From, To string
@@ -33,7 +33,7 @@ type Flow struct {
 	IPv6 bool
 }
 
-// Decision is a verdict with its reasons.
+// Decision is the answer to a Query.
 type Decision struct {
 	Verdict Verdict `json:"verdict"`
 	// DecidedBy names the rule that decided, or what leaves the verdict open.
@@ -45,30 +45,27 @@ type Decision struct {
 // Step is a rule, or a default deny, that a flow met.
 type Step struct {
 	Direction Direction `json:"direction"`
-	// Action is "allow", "deny" or "pass".
-	Action string `json:"action"`
-	Rule   string `json:"rule"`
+	Action    Action    `json:"action"`
+	Rule      string    `json:"rule"`
 	// Position is the file and line.
 	Position string `json:"position"`
 	// DependsOn, if not empty, is why the step may not apply.
 	DependsOn []string `json:"dependsOn,omitempty"`
 }
 
-// Check decides a flow, which needs the source's egress and the destination's ingress. The error is for a flow
-// that cannot be read, or that names no workload.
-func (n *Network) Check(flow Flow) (Decision, error) {
-	span, err := flow.Port.span()
-	if err != nil {
-		return Decision{}, err
-	}
-	from, errFrom := n.resolve(flow.From)
-	to, errTo := n.resolve(flow.To)
-	if err := errors.Join(errFrom, errTo); err != nil {
-		return Decision{}, err
-	}
-	ipv6 := flow.IPv6 || from.addr.Is6() || to.addr.Is6()
+// Check answers a query, which needs the source's egress and the destination's ingress.
+// An error in the report means that there is no answer: the query cannot be read, or names no workload.
+func (n *Network) Check(q Query) (Decision, joinery.Report) {
+	span, portErr := q.Port.span()
+	from, fromErr := n.resolve(q.From)
+	to, toErr := n.resolve(q.To)
+	report := slices.Concat(badQuery("port", portErr), badQuery("from", fromErr), badQuery("to", toErr))
+	ipv6 := q.IPv6 || from.addr.Is6() || to.addr.Is6()
 	if ipv6 && (from.addr.Is4() || to.addr.Is4()) {
-		return Decision{}, errors.New("a flow cannot mix IPv4 and IPv6")
+		report.AddError("cni.invalid-query", "", "a flow cannot mix IPv4 and IPv6", "give both ends in one family")
+	}
+	if report.HasErrors() {
+		return Decision{Verdict: Unknown, Steps: []Step{}}, report
 	}
 	var decision Decision
 	for _, source := range n.endpoints(from, ipv6) {
@@ -84,6 +81,13 @@ func (n *Network) Check(flow Flow) (Decision, error) {
 	return decision, nil
 }
 
+func badQuery(path string, err error) (report joinery.Report) {
+	if err != nil {
+		report.AddError("cni.invalid-query", path, err.Error(), "")
+	}
+	return report
+}
+
 func (n *Network) decide(from, to *model.Endpoint, traffic model.Traffic) Decision {
 	leaving, egress := n.pipeline.Evaluate(from, to, model.Egress, traffic)
 	arriving, ingress := n.pipeline.Evaluate(to, from, model.Ingress, traffic)
@@ -91,9 +95,9 @@ func (n *Network) decide(from, to *model.Endpoint, traffic model.Traffic) Decisi
 	allowed, _, unknown := leaving.Then(arriving).Split()
 	switch {
 	case len(leaving.Then(arriving).Allowed) == 0:
-		decision.Verdict = Deny
+		decision.Verdict = Denied
 	case allowed.Covers(traffic):
-		decision.Verdict = Allow
+		decision.Verdict = Allowed
 	case len(unknown) > 0:
 		decision.Verdict = Unknown
 	default:
@@ -103,12 +107,12 @@ func (n *Network) decide(from, to *model.Endpoint, traffic model.Traffic) Decisi
 	for i, steps := range [][]model.Step{egress, ingress} {
 		outcome := []model.Outcome{leaving, arriving}[i]
 		// A side that surely allows explains only an allow, and the first side to deny explains a deny.
-		explains := len(outcome.Denied) > 0 || decision.Verdict == Allow
-		if decision.Verdict == Deny {
+		explains := len(outcome.Denied) > 0 || decision.Verdict == Allowed
+		if decision.Verdict == Denied {
 			explains = len(reasons) == 0 && len(outcome.Denied) > 0 && (i == 1 || len(outcome.Allowed) == 0 || len(arriving.Allowed) > 0)
 		}
 		for _, s := range steps {
-			step := Step{[]Direction{Egress, Ingress}[i], []string{"allow", "deny", "pass"}[s.Action], s.What, s.Position, s.Doubts}
+			step := Step{[]Direction{Egress, Ingress}[i], []Action{Allow, Deny, Pass}[s.Action], s.What, s.Position, s.Doubts}
 			decision.Steps = append(decision.Steps, step)
 			if reason := step.reason(decision.Verdict); explains && reason != "" && !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
@@ -125,7 +129,7 @@ func (s Step) reason(verdict Verdict) string {
 	case verdict == Unknown && len(s.DependsOn) > 0:
 		return s.Rule + " depends on: " + strings.Join(s.DependsOn, ", ")
 	case verdict == Ambiguous:
-		return s.Action + " by " + s.Rule
+		return string(s.Action) + " by " + s.Rule
 	case Verdict(s.Action) == verdict && len(s.DependsOn) == 0:
 		return s.Rule
 	}

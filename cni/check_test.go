@@ -21,11 +21,11 @@ func TestLowerCalicoOrderBeatsATenantsPolicy(t *testing.T) {
 	const deny = "order: 999, types: [Egress], egress: [{action: Deny, destination: {nets: [203.0.113.9/32]}}"
 	tenant := networkPolicy("x/deny", "policyTypes: [Egress]")
 	decision := decide(t, load(t, withPods(tenant, calicoPolicy("global", deny+", {action: Allow}]"))...), "x/a 198.51.100.7 tcp/443")
-	assert.Equal(t, cni.Allow, decision.Verdict)
+	assert.Equal(t, cni.Allowed, decision.Verdict)
 	assert.Equal(t, "Calico GlobalNetworkPolicy global egress[1]", decision.DecidedBy)
 
 	decision = decide(t, load(t, withPods(tenant, calicoPolicy("global", deny+"]"))...), "y/c 198.51.100.7 tcp/443")
-	assert.Equal(t, cni.Deny, decision.Verdict)
+	assert.Equal(t, cni.Denied, decision.Verdict)
 	assert.Contains(t, decision.DecidedBy, "default deny of tier default")
 }
 
@@ -36,23 +36,23 @@ func TestAntreaPassSkipsEveryTierButTheBaseline(t *testing.T) {
 		object("crd.antrea.io/v1beta1", "NetworkPolicy", "x/allow", onB+", ingress: [{action: Allow, "+fromA+"}]"),
 		antreaPolicy("drop", onB+", tier: Baseline, ingress: [{action: Drop, name: all}]"))
 	decision := decide(t, load(t, docs...), "x/a x/b tcp/80")
-	assert.Equal(t, cni.Deny, decision.Verdict)
+	assert.Equal(t, cni.Denied, decision.Verdict)
 	assert.Equal(t, "Antrea ClusterNetworkPolicy drop ingress[0] (all)", decision.DecidedBy)
 	assert.Equal(t, "test.yaml:1", decision.Steps[0].Position)
-	assert.Equal(t, cni.Allow, verdict(t, load(t, append(docs, networkPolicy("x/a", "ingress: [{"+fromA+"}]"))...), "x/a x/b tcp/80"))
+	assert.Equal(t, cni.Allowed, verdict(t, load(t, append(docs, networkPolicy("x/a", "ingress: [{"+fromA+"}]"))...), "x/a x/b tcp/80"))
 }
 
 func TestCiliumDenyTurnsDefaultDenyOnUnlessToldNotTo(t *testing.T) {
 	const deny = "endpointSelector: {}, egressDeny: [{toPorts: [{ports: [{port: '10255', protocol: TCP}]}]}]"
-	assert.Equal(t, cni.Deny, verdict(t, load(t, withPods(ciliumPolicy("x/p", deny))...), "x/a 192.0.2.1 tcp/443"))
+	assert.Equal(t, cni.Denied, verdict(t, load(t, withPods(ciliumPolicy("x/p", deny))...), "x/a 192.0.2.1 tcp/443"))
 	passive := load(t, withPods(ciliumPolicy("x/p", deny+", enableDefaultDeny: {egress: false}"))...)
-	assert.Equal(t, cni.Allow, verdict(t, passive, "x/a 192.0.2.1 tcp/443"))
-	assert.Equal(t, cni.Deny, verdict(t, passive, "x/a 192.0.2.1 tcp/10255"))
+	assert.Equal(t, cni.Allowed, verdict(t, passive, "x/a 192.0.2.1 tcp/443"))
+	assert.Equal(t, cni.Denied, verdict(t, passive, "x/a 192.0.2.1 tcp/10255"))
 	assert.Contains(t, render(t, vcenter(), target("cilium")), "enableDefaultDeny:\n    egress: false")
 }
 
 func TestCIDRMatchesPodsExceptUnderCilium(t *testing.T) {
-	for name, want := range map[string]cni.Verdict{cni.Cilium: cni.Deny, cni.Calico: cni.Allow, cni.Antrea: cni.Allow} {
+	for name, want := range map[joinery.CNIName]cni.Verdict{joinery.CNICilium: cni.Denied, joinery.CNICalico: cni.Allowed, joinery.CNIAntrea: cni.Allowed} {
 		network, _ := loadAs(t, name, withPods(networkPolicy("x/p", "policyTypes: [Egress], egress: [{to: [{ipBlock: {cidr: 10.17.0.0/16}}]}]"))...)
 		assert.Equal(t, want, verdict(t, network, "x/a 10.17.56.149 tcp/80"), name)
 	}
@@ -65,8 +65,8 @@ func TestCIDRMatchesPodsExceptUnderCilium(t *testing.T) {
 func TestCIDRWithHostBitsMeansItsWholeRange(t *testing.T) {
 	network, report := loadAs(t, "", withPods(networkPolicy("x/p", "egress: [{to: [{ipBlock: {cidr: 10.224.4.221/4}}]}]"))...)
 	assert.Equal(t, []string{"cni.cidr-host-bits"}, report.Codes())
-	assert.Equal(t, cni.Allow, verdict(t, network, "x/a 1.1.1.1 tcp/80"))
-	assert.Equal(t, cni.Deny, verdict(t, network, "x/a 16.0.0.0 tcp/80"))
+	assert.Equal(t, cni.Allowed, verdict(t, network, "x/a 1.1.1.1 tcp/80"))
+	assert.Equal(t, cni.Denied, verdict(t, network, "x/a 16.0.0.0 tcp/80"))
 }
 
 func TestEachDialectIsEvaluatedInItsOwnWay(t *testing.T) {
@@ -78,57 +78,57 @@ func TestEachDialectIsEvaluatedInItsOwnWay(t *testing.T) {
 	}{
 		"an egress rule without policyTypes isolates ingress too": {
 			[]string{networkPolicy("x/p", "egress: [{}]")},
-			map[string]cni.Verdict{"y/c x/a tcp/80": cni.Deny, "y/c x/a icmp/8": cni.Ambiguous, "x/a y/c tcp/80": cni.Allow},
+			map[string]cni.Verdict{"y/c x/a tcp/80": cni.Denied, "y/c x/a icmp/8": cni.Ambiguous, "x/a y/c tcp/80": cni.Allowed},
 		},
 		"a named port is the destination's": {
 			[]string{networkPolicy("y/p", "policyTypes: [Egress], egress: [{ports: [{port: http}]}]")},
-			map[string]cni.Verdict{"y/c x/b tcp/8080": cni.Allow, "y/c x/a tcp/8080": cni.Deny, "y/c x/b tcp/8080-8081": cni.Ambiguous},
+			map[string]cni.Verdict{"y/c x/b tcp/8080": cni.Allowed, "y/c x/a tcp/8080": cni.Denied, "y/c x/b tcp/8080-8081": cni.Ambiguous},
 		},
 		"upstream Pass leaves the flow to NetworkPolicy and then the baseline": {
 			[]string{isolateX,
 				upstreamPolicy("pass", everyNamespace+", tier: Admin, priority: 1, ingress: [{action: Pass, from: [{namespaces: {}}], protocols: [{udp: {destinationPort: {range: {start: 1, end: 99}}}}]}]"),
 				upstreamPolicy("accept", everyNamespace+", tier: Admin, priority: 2, ingress: [{action: Accept, from: [{namespaces: {}}]}]"),
 				upstreamPolicy("deny", everyNamespace+", tier: Baseline, priority: 0, ingress: [{action: Deny, from: [{namespaces: {}}], protocols: [{udp: {destinationPort: {number: 9}}}]}]")},
-			map[string]cni.Verdict{"y/c x/a tcp/9": cni.Allow, "y/c x/a udp/8": cni.Deny, "x/a y/c udp/8": cni.Allow, "x/a y/c udp/9": cni.Deny},
+			map[string]cni.Verdict{"y/c x/a tcp/9": cni.Allowed, "y/c x/a udp/8": cni.Denied, "x/a y/c udp/8": cni.Allowed, "x/a y/c udp/9": cni.Denied},
 		},
 		"an Antrea tie is ambiguous only where the policies disagree": {
 			[]string{antreaPolicy("one", everyPod+", egress: [{action: Allow, ports: [{port: 80, endPort: 81}]}]"), antreaPolicy("two", everyPod+", egress: [{action: Reject, ports: [{port: 81, endPort: 82}]}]")},
-			map[string]cni.Verdict{"x/a y/c tcp/80": cni.Allow, "x/a y/c tcp/81": cni.Ambiguous, "x/a y/c tcp/82": cni.Deny},
+			map[string]cni.Verdict{"x/a y/c tcp/80": cni.Allowed, "x/a y/c tcp/81": cni.Ambiguous, "x/a y/c tcp/82": cni.Denied},
 		},
 		"Antrea child groups and custom tiers": {
 			[]string{object("crd.antrea.io/v1beta1", "Tier", "first", "priority: 1"),
 				object("crd.antrea.io/v1beta1", "ClusterGroup", "parent", "childGroups: [child]"), object("crd.antrea.io/v1beta1", "ClusterGroup", "child", "podSelector: {matchLabels: {app: c}}"),
 				antreaPolicy("allow", everyPod+", tier: first, egress: [{action: Allow, to: [{group: parent}, {fqdn: '*.example.com'}]}]"), antreaPolicy("drop", everyPod+", tier: emergency, egress: [{action: Drop}]")},
-			map[string]cni.Verdict{"x/a y/c tcp/80": cni.Allow, "x/a x/b tcp/80": cni.Deny, "x/a a.b.example.com tcp/80": cni.Allow, "x/a example.com tcp/80": cni.Deny, "x/a 192.0.2.1 tcp/80": cni.Unknown},
+			map[string]cni.Verdict{"x/a y/c tcp/80": cni.Allowed, "x/a x/b tcp/80": cni.Denied, "x/a a.b.example.com tcp/80": cni.Allowed, "x/a example.com tcp/80": cni.Denied, "x/a 192.0.2.1 tcp/80": cni.Unknown},
 		},
 		"a Calico tie goes by name": {
 			[]string{calicoPolicy("b", "order: 1, egress: [{action: Allow}]"), calicoPolicy("a", "order: 1, egress: [{action: Log}, {action: Deny, protocol: 6, destination: {notPorts: ['1:79']}}]")},
-			map[string]cni.Verdict{"x/a y/c tcp/80": cni.Deny, "x/a y/c tcp/79": cni.Allow},
+			map[string]cni.Verdict{"x/a y/c tcp/80": cni.Denied, "x/a y/c tcp/79": cni.Allowed},
 		},
 		"a Calico Pass in the default tier defeats NetworkPolicy": {
 			[]string{isolateX, calicoPolicy("p", "order: 5000, ingress: [{action: Pass, source: {serviceAccounts: {names: [robot]}}}]")},
-			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Allow, "y/c x/b tcp/80": cni.Deny},
+			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Allowed, "y/c x/b tcp/80": cni.Denied},
 		},
 		"a Calico selector matches network sets, and all() is not every address": {
 			[]string{"{apiVersion: projectcalico.org/v3, kind: GlobalNetworkSet, metadata: {name: s, labels: {role: bmc}}, spec: {nets: [192.0.2.0/24]}}",
 				calicoPolicy("p", `egress: [{action: Deny, protocol: UDP, destination: {notSelector: "app == 'c'"}}, {action: Allow, destination: {selector: all()}}]`)},
-			map[string]cni.Verdict{"x/a 192.0.2.1 tcp/80": cni.Allow, "x/a 198.51.100.1 tcp/80": cni.Deny, "x/a 192.0.2.1 udp/80": cni.Deny, "x/a y/c udp/80": cni.Allow},
+			map[string]cni.Verdict{"x/a 192.0.2.1 tcp/80": cni.Allowed, "x/a 198.51.100.1 tcp/80": cni.Denied, "x/a 192.0.2.1 udp/80": cni.Denied, "x/a y/c udp/80": cni.Allowed},
 		},
 		"a namespaced Calico selector keeps to its namespace": {
 			[]string{object("projectcalico.org/v3", "NetworkPolicy", "x/p", "ingress: [{action: Allow, source: {selector: has(app)}}]")},
-			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Allow, "y/c x/b tcp/80": cni.Deny, "x/a y/c tcp/80": cni.Allow},
+			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Allowed, "y/c x/b tcp/80": cni.Denied, "x/a y/c tcp/80": cni.Allowed},
 		},
 		"a Cilium deny beats NetworkPolicy, and an empty rule allows nothing": {
 			[]string{networkPolicy("x/p", "ingress: [{}]"), ciliumPolicy("x/p", "endpointSelector: {}, ingressDeny: [{fromEndpoints: [{}]}]"), ciliumPolicy("y/p", "endpointSelector: {}, ingress: [{}]")},
-			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Deny, "y/c x/b tcp/80": cni.Allow, "x/a y/c tcp/80": cni.Deny},
+			map[string]cni.Verdict{"x/a x/b tcp/80": cni.Denied, "y/c x/b tcp/80": cni.Allowed, "x/a y/c tcp/80": cni.Denied},
 		},
 		"a Cilium reserved label is an entity": {
 			[]string{ciliumPolicy("x/p", "endpointSelector: {}, egress: [{toEndpoints: [{matchLabels: {'reserved:world': ''}}]}]")},
-			map[string]cni.Verdict{"x/a 192.0.2.1 tcp/80": cni.Allow, "x/a x/b tcp/80": cni.Deny},
+			map[string]cni.Verdict{"x/a 192.0.2.1 tcp/80": cni.Allowed, "x/a x/b tcp/80": cni.Denied},
 		},
 		"a host-network pod is no policy's subject": {
 			[]string{pod("x/agent", "", "hostNetwork: true", "192.168.0.9"), antreaPolicy("p", everyPod+", ingress: [{action: Drop}], egress: [{action: Drop}]")},
-			map[string]cni.Verdict{"x/agent 192.0.2.1 tcp/80": cni.Allow, "192.0.2.1 x/agent tcp/80": cni.Allow, "192.168.0.9 x/a tcp/80": cni.Unknown},
+			map[string]cni.Verdict{"x/agent 192.0.2.1 tcp/80": cni.Allowed, "192.0.2.1 x/agent tcp/80": cni.Allowed, "192.168.0.9 x/a tcp/80": cni.Unknown},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -173,16 +173,16 @@ func TestPolicyThatTheClusterWouldRefuseIsAnError(t *testing.T) {
 		"need a protocol":    calicoPolicy("p", "egress: [{action: Deny, destination: {ports: [80]}}]"),
 		"antrea and calico":  calicoPolicy("p", "") + "\n---\n" + antreaPolicy("p", ""),
 	} {
-		network, report := cni.Load(files(policy), cni.LoadOptions{})
+		network, report := cni.Read(files(policy), cni.ReadOptions{})
 		assert.Nil(t, network)
 		assert.ErrorContains(t, report.Err(), want)
 	}
 }
 
 func TestAnotherCNIsPolicyIsLeftOutWithAWarning(t *testing.T) {
-	network, report := loadAs(t, cni.Antrea, withPods(calicoPolicy("p", "types: [Ingress]"))...)
+	network, report := loadAs(t, joinery.CNIAntrea, withPods(calicoPolicy("p", "types: [Ingress]"))...)
 	assert.Equal(t, []string{"cni.not-enforced"}, report.Codes())
-	assert.Equal(t, cni.Allow, verdict(t, network, "x/a x/b tcp/80"))
+	assert.Equal(t, cni.Allowed, verdict(t, network, "x/a x/b tcp/80"))
 }
 
 func TestMistypedHeaderIsNotPassedOver(t *testing.T) {
@@ -202,23 +202,23 @@ func TestPodsAnswerToTheirOwners(t *testing.T) {
 		owned("Pod", "api-77-a", "pod-template-hash: '77'", "ReplicaSet", "api-77"),
 		object("batch/v1", "CronJob", "x/report", "jobTemplate: {spec: {template: {metadata: {labels: {track: new}}}}}"),
 		object("v1", "Service", "x/web", "clusterIP: 10.96.0.5"))
-	for name, want := range map[string]cni.Verdict{"web-1-a": cni.Allow, "web-1-b": cni.Deny, "web": cni.Ambiguous, "api": cni.Allow, "report[CronJob]": cni.Deny} {
+	for name, want := range map[string]cni.Verdict{"web-1-a": cni.Allowed, "web-1-b": cni.Denied, "web": cni.Ambiguous, "api": cni.Allowed, "report[CronJob]": cni.Denied} {
 		assert.Equal(t, want, verdict(t, network, "192.0.2.1 x/"+name+" tcp/80"), name)
 	}
 	for to, want := range map[string]string{"x/wbe": "nearest valid: x/web", "10.96.0.5": "is the Service x/web", "::1": "cannot mix", "web": "namespace/name", "10.0.0.0/8": "range"} {
-		_, err := network.Check(cni.Flow{From: "192.0.2.1", To: to, Port: "tcp/80"})
-		assert.ErrorContains(t, err, want)
+		_, report := network.Check(cni.Query{From: "192.0.2.1", To: to, Port: "tcp/80"})
+		assert.ErrorContains(t, report.Err(), want)
 	}
 }
 
 func TestPodWithoutAnAddressIsPlacedByThePodRange(t *testing.T) {
 	docs := files(deployment("x/a", ""), deployment("x/b", ""), networkPolicy("x/p", "ingress: [{from: [{ipBlock: {cidr: 10.0.0.0/16}}]}]"))
-	for podRange, want := range map[string]cni.Verdict{"10.0.0.0/17": cni.Allow, "10.0.0.0/8": cni.Unknown, "10.1.0.0/16": cni.Deny} {
-		network, report := cni.Load(docs, cni.LoadOptions{Cluster: joinery.Cluster{PodCIDRs: prefixes(podRange)}})
+	for podRange, want := range map[string]cni.Verdict{"10.0.0.0/17": cni.Allowed, "10.0.0.0/8": cni.Unknown, "10.1.0.0/16": cni.Denied} {
+		network, report := cni.Read(docs, cni.ReadOptions{Cluster: joinery.Cluster{PodCIDRs: prefixes(podRange)}})
 		require.Empty(t, report)
 		assert.Equal(t, want, verdict(t, network, "x/a x/b tcp/80"), podRange)
 	}
-	_, report := cni.Load(docs, cni.LoadOptions{})
+	_, report := cni.Read(docs, cni.ReadOptions{})
 	assert.Equal(t, []string{"cni.address-assumed"}, report.Codes())
 }
 
@@ -248,7 +248,7 @@ func TestAllowDNSCoversNodeLocalDNS(t *testing.T) {
 	intent := intentOf(cni.Policy{Name: "p", Tier: cni.TierNamespace, Subjects: []cni.Selector{{Namespaces: []string{"x"}}}, AllowDNS: true, DefaultDeny: []cni.Direction{cni.Egress}})
 	for name, options := range renderTargets() {
 		lint := func(policy string) (*cni.Network, []string) {
-			network, _ := cni.Load(files(withPods(policy, deployment("kube-system/dns", "k8s-app: kube-dns"))...), cni.LoadOptions{Cluster: cluster})
+			network, _ := cni.Read(files(withPods(policy, deployment("kube-system/dns", "k8s-app: kube-dns"))...), cni.ReadOptions{Cluster: cluster})
 			return network, network.Lint().Codes()
 		}
 		_, codes := lint(render(t, intent, options))
@@ -258,7 +258,7 @@ func TestAllowDNSCoversNodeLocalDNS(t *testing.T) {
 		network, codes := lint(render(t, intent, options))
 		assert.Empty(t, codes, name)
 		for _, server := range []string{"169.254.20.10", "100.64.0.10", "kube-system/dns"} {
-			for port, want := range map[string]cni.Verdict{"udp/53": cni.Allow, "tcp/53": cni.Allow, "tcp/80": cni.Deny} {
+			for port, want := range map[string]cni.Verdict{"udp/53": cni.Allowed, "tcp/53": cni.Allowed, "tcp/80": cni.Denied} {
 				assert.Equal(t, want, verdict(t, network, "x/a "+server+" "+port), name)
 			}
 		}
@@ -268,10 +268,10 @@ func TestAllowDNSCoversNodeLocalDNS(t *testing.T) {
 func TestDiffListsWhatOpensAndCloses(t *testing.T) {
 	before := load(t, deployment("x/a", ""), networkPolicy("x/p", "ingress: [{from: [{ipBlock: {cidr: 192.0.2.0/24}}], ports: [{port: 80}]}]"))
 	after := load(t, deployment("x/a", ""), networkPolicy("x/p", "ingress: [{from: [{ipBlock: {cidr: 192.0.2.0/25}}], ports: [{port: 80, endPort: 82}]}]"))
-	changes, err := cni.Diff(before, after, cni.MatrixOptions{})
-	require.NoError(t, err)
+	changes, findings := cni.Diff(before, after, cni.MatrixOptions{})
+	require.NoError(t, findings.Err())
 	assert.Equal(t, []cni.Change{
-		{Pair: cni.Pair{From: "192.0.2.0-192.0.2.127", To: "x/a[Deployment]"}, Ports: []cni.Port{"tcp/81-82"}, Before: cni.Deny, After: cni.Allow},
-		{Pair: cni.Pair{From: "192.0.2.128-192.0.2.255", To: "x/a[Deployment]"}, Ports: []cni.Port{"tcp/80"}, Before: cni.Allow, After: cni.Deny},
+		{Pair: cni.Pair{From: "192.0.2.0-192.0.2.127", To: "x/a[Deployment]"}, Ports: []cni.Port{"tcp/81-82"}, Before: cni.Denied, After: cni.Allowed},
+		{Pair: cni.Pair{From: "192.0.2.128-192.0.2.255", To: "x/a[Deployment]"}, Ports: []cni.Port{"tcp/80"}, Before: cni.Allowed, After: cni.Denied},
 	}, changes)
 }

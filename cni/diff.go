@@ -3,15 +3,16 @@ package cni
 import (
 	"fmt"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/internal/model"
 )
 
 // Diff returns the flows whose verdicts differ. A workload that only one network has is denied everything in the other.
-// The error is for a port that cannot be read.
-func Diff(before, after *Network, options MatrixOptions) ([]Change, error) {
+// An error in the report is for a port that cannot be read.
+func Diff(before, after *Network, options MatrixOptions) ([]Change, joinery.Report) {
 	traffic, err := options.traffic(before, after)
 	if err != nil {
-		return nil, err
+		return nil, badQuery("ports", err)
 	}
 	return diff(before, after, traffic, options.IPv6), nil
 }
@@ -71,7 +72,7 @@ func align(sides [2][]model.Peer) (peers []model.Peer, positions [][2]int) {
 }
 
 func compareOutcomes(outcomes [2]model.Outcome, traffic model.Traffic) []Change {
-	verdicts := [...]Verdict{Allow, Deny, Ambiguous, Unknown}
+	verdicts := [...]Verdict{Allowed, Denied, Ambiguous, Unknown}
 	var parts [2][len(verdicts)]model.Traffic
 	for side, outcome := range outcomes {
 		allowed, ambiguous, unknown := outcome.Split()

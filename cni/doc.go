@@ -3,7 +3,7 @@
 // An [Intent] is the policy. [Render] turns it into one CNI's objects, or refuses where that CNI cannot say
 // exactly the same. [VCenterPreset] is a ready-made intent.
 //
-// [Load] reads anyone's manifests into a [Network], which answers [Network.Check], [Network.Matrix] and
+// [Read] reads anyone's manifests into a [Network], which answers [Network.Check], [Network.Matrix] and
 // [Network.Lint]; [Diff] compares two. Verdicts come from a model of each CNI, not from its data plane.
 //
 // [RenderEgress] and [RenderAttachment] write Antrea's Egress and Multus's networks. [Capabilities] and [MTU]

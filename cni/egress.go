@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"go4.org/netipx"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -40,12 +42,23 @@ type EgressIP struct {
 	Address netip.Addr
 }
 
+// TrafficMode is Antrea's trafficEncapMode.
+type TrafficMode string
+
+// The modes. Egress works in Encap, and from Antrea 2.5 in Hybrid.
+const (
+	Encap             TrafficMode = "encap"
+	NoEncap           TrafficMode = "noEncap"
+	Hybrid            TrafficMode = "hybrid"
+	NetworkPolicyOnly TrafficMode = "networkPolicyOnly"
+)
+
 // EgressOptions describe the cluster.
 type EgressOptions struct {
 	// Version is Antrea's; empty means the current release.
 	Version string
-	// TrafficMode is Antrea's trafficEncapMode; empty means "encap".
-	TrafficMode string
+	// TrafficMode is Encap if empty.
+	TrafficMode TrafficMode
 	// Nodes holds each node's labels, by its name. Without it, nodes are not checked.
 	Nodes map[string]map[string]string
 }
@@ -67,17 +80,15 @@ type egressSpec struct {
 }
 
 // RenderEgress returns the pool, then its Egresses. If the report has an error there are none.
-func RenderEgress(pool EgressPool, options EgressOptions) (Objects, joinery.Report) {
+func RenderEgress(pool EgressPool, options EgressOptions) ([]unstructured.Unstructured, joinery.Report) {
 	c := &checker{code: "cni.invalid-egress"}
-	target, api := Target{Antrea, options.Version}, antrea.Group+"/v1alpha2"
-	if err := target.check(Antrea); err != nil {
-		c.report.AddError("cni.invalid-target", "", err.Error(), "")
-	}
+	target, api := Target{joinery.CNIAntrea, options.Version}, antrea.Group+"/v1alpha2"
+	c.report = append(c.report, target.check(joinery.CNIAntrea)...)
 	if target.atLeast(antreaBeta) {
 		api = antrea.Group + "/v1beta1"
 	}
-	if mode := options.TrafficMode; mode != "" && mode != "encap" && (mode != "hybrid" || !target.atLeast("2.5")) {
-		c.invalid("trafficMode", "Egress does not work in "+mode+" mode", "use encap, or hybrid from Antrea 2.5")
+	if mode := options.TrafficMode; mode != "" && mode != Encap && (mode != Hybrid || !target.atLeast("2.5")) {
+		c.invalid("trafficMode", "Egress does not work in "+string(mode)+" mode", "use encap, or hybrid from Antrea 2.5")
 	}
 	c.name("name", pool.Name)
 	out := &plan.Output{}

@@ -11,7 +11,7 @@ import (
 func ExampleRender() {
 	intent := cni.VCenterPreset(cni.VCenterOptions{CIDRs: []netip.Prefix{netip.MustParsePrefix("192.0.2.10/32")}})
 	for _, version := range []string{"3.29", "3.28"} {
-		objects, report := cni.Render(intent, cni.RenderOptions{Target: cni.Target{CNI: cni.Calico, Version: version}})
+		objects, report := cni.Render(intent, cni.RenderOptions{Target: cni.Target{CNI: joinery.CNICalico, Version: version}})
 		for _, object := range objects {
 			fmt.Println(version, object.GetKind(), object.GetName())
 		}
@@ -26,7 +26,7 @@ func ExampleRender() {
 }
 
 func ExampleNetwork_Check() {
-	network, report := cni.Load([]joinery.File{{Name: "shop.yaml", Data: []byte(`
+	network, report := cni.Read([]joinery.File{{Name: "shop.yaml", Data: []byte(`
 apiVersion: v1
 kind: Pod
 metadata: {namespace: shop, name: db}
@@ -37,14 +37,14 @@ metadata: {namespace: shop, name: office}
 spec:
   ingress:
     - from: [{ipBlock: {cidr: 192.0.2.0/24}}]
-`)}}, cni.LoadOptions{})
+`)}}, cni.ReadOptions{})
 	if err := report.Err(); err != nil {
 		fmt.Println(err)
 		return
 	}
-	decision, err := network.Check(cni.Flow{From: "192.0.2.7", To: "shop/db", Port: "tcp/5432"})
-	fmt.Println(decision.Verdict, "by", decision.DecidedBy, err)
-	// Output: allow by NetworkPolicy shop/office ingress[0] <nil>
+	decision, _ := network.Check(cni.Query{From: "192.0.2.7", To: "shop/db", Port: "tcp/5432"})
+	fmt.Println(decision.Verdict, "by", decision.DecidedBy)
+	// Output: allow by NetworkPolicy shop/office ingress[0]
 }
 
 func ExampleRenderEgress() {
@@ -64,6 +64,7 @@ func ExampleAttachmentAnnotation() {
 }
 
 func ExampleMTU() {
-	fmt.Println(cni.MTU(joinery.CNI{Name: cni.Calico, Mode: "vxlan"}, cni.Underlay{MTU: 9000}))
-	// Output: 8950 <nil>
+	mtu, _ := cni.MTU(joinery.CNI{Name: joinery.CNICalico, Mode: joinery.ModeVXLAN}, cni.Underlay{MTU: 9000})
+	fmt.Println(mtu)
+	// Output: 8950
 }

@@ -44,7 +44,7 @@ func (g generator) selector() cni.Selector {
 	return s
 }
 
-func (g generator) rule(action cni.Verdict, egress bool) cni.Rule {
+func (g generator) rule(action cni.Action, egress bool) cni.Rule {
 	peer := func() cni.Peer {
 		switch {
 		case egress && g.oneIn(20):
@@ -87,9 +87,9 @@ func (g generator) policy(name string, priority int) cni.Policy {
 	if g.oneIn(3) {
 		p.Except = some(g, 2, g.selector)
 	}
-	action := func() cni.Verdict { return pick(g, cni.Allow, cni.Deny, cni.Deny) }
+	action := func() cni.Action { return pick(g, cni.Allow, cni.Deny, cni.Deny) }
 	if p.Tier == cni.TierNamespace {
-		action = func() cni.Verdict { return cni.Allow }
+		action = func() cni.Action { return cni.Allow }
 		p.Subjects = []cni.Selector{{Namespaces: []string{"red", pick(g, "green", "blue")}, Labels: g.selector().Labels}}
 	}
 	p.Ingress = some(g, 1, func() cni.Rule { return g.rule(action(), false) })

@@ -8,7 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
@@ -55,9 +58,9 @@ func files(docs ...string) []joinery.File {
 	return []joinery.File{{Name: "test.yaml", Data: []byte(strings.Join(docs, "\n---\n"))}}
 }
 
-func loadAs(t testing.TB, name string, docs ...string) (*cni.Network, joinery.Report) {
+func loadAs(t testing.TB, name joinery.CNIName, docs ...string) (*cni.Network, joinery.Report) {
 	t.Helper()
-	network, report := cni.Load(files(docs...), cni.LoadOptions{Target: cni.Target{CNI: name}})
+	network, report := cni.Read(files(docs...), cni.ReadOptions{Target: cni.Target{CNI: name}})
 	require.NoError(t, report.Err())
 	return network, report
 }
@@ -72,8 +75,8 @@ func load(t testing.TB, docs ...string) *cni.Network {
 func decide(t testing.TB, network *cni.Network, flow string) cni.Decision {
 	t.Helper()
 	words := strings.Fields(flow)
-	decision, err := network.Check(cni.Flow{From: words[0], To: words[1], Port: cni.Port(words[2])})
-	require.NoError(t, err)
+	decision, findings := network.Check(cni.Query{From: words[0], To: words[1], Port: cni.Port(words[2])})
+	require.NoError(t, findings.Err())
 	return decision
 }
 
@@ -82,11 +85,15 @@ func verdict(t testing.TB, network *cni.Network, flow string) cni.Verdict {
 	return decide(t, network, flow).Verdict
 }
 
-func yamlOf(t testing.TB, objects cni.Objects) string {
+func yamlOf(t testing.TB, objects []unstructured.Unstructured) string {
 	t.Helper()
-	text, err := objects.YAML()
-	require.NoError(t, err)
-	return string(text)
+	docs := make([]string, len(objects))
+	for i, object := range objects {
+		text, err := yaml.Marshal(object.Object)
+		require.NoError(t, err)
+		docs[i] = string(text)
+	}
+	return strings.Join(docs, "---\n")
 }
 
 func render(t testing.TB, intent cni.Intent, options cni.RenderOptions) string {
@@ -99,7 +106,7 @@ func render(t testing.TB, intent cni.Intent, options cni.RenderOptions) string {
 // target takes "name" or "name version".
 func target(text string) cni.RenderOptions {
 	name, version, _ := strings.Cut(text, " ")
-	return cni.RenderOptions{Target: cni.Target{CNI: name, Version: version}}
+	return cni.RenderOptions{Target: cni.Target{CNI: joinery.CNIName(name), Version: version}}
 }
 
 func intentOf(policies ...cni.Policy) cni.Intent { return cni.Intent{Name: "test", Policies: policies} }

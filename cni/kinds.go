@@ -17,14 +17,14 @@ import (
 )
 
 // policyOwner returns the CNI whose policy the document is, or Kubernetes, or "" for any other object.
-func policyOwner(doc manifest.Document) string {
+func policyOwner(doc manifest.Document) joinery.CNIName {
 	switch source.Group(doc) + " " + doc.Kind {
 	case antrea.Group + " ClusterNetworkPolicy", antrea.Group + " NetworkPolicy":
-		return Antrea
+		return joinery.CNIAntrea
 	case calico.Group + " GlobalNetworkPolicy", calico.Group + " NetworkPolicy", calico.StorageGroup + " GlobalNetworkPolicy", calico.StorageGroup + " NetworkPolicy":
-		return Calico
+		return joinery.CNICalico
 	case cilium.Group + " CiliumClusterwideNetworkPolicy", cilium.Group + " CiliumNetworkPolicy":
-		return Cilium
+		return joinery.CNICilium
 	case "networking.k8s.io NetworkPolicy", "extensions NetworkPolicy", "policy.networking.k8s.io ClusterNetworkPolicy",
 		"policy.networking.k8s.io AdminNetworkPolicy", "policy.networking.k8s.io BaselineAdminNetworkPolicy":
 		return Kubernetes
@@ -33,7 +33,7 @@ func policyOwner(doc manifest.Document) string {
 }
 
 func chooseTarget(r *source.Reader, target Target) Target {
-	owners := map[string]bool{}
+	owners := map[joinery.CNIName]bool{}
 	for _, doc := range r.Docs {
 		if owner := policyOwner(doc); owner != "" && owner != Kubernetes {
 			owners[owner] = true
@@ -41,12 +41,10 @@ func chooseTarget(r *source.Reader, target Target) Target {
 	}
 	if found := slices.Sorted(maps.Keys(owners)); target.CNI == "" {
 		if target.CNI = append(found, Kubernetes)[0]; len(found) > 1 {
-			r.Report.AddError("cni.invalid-target", "", "the files have policies of "+strings.Join(found, " and "), "name the cluster's CNI (--cni)")
+			r.Report.AddError("cni.invalid-target", "", fmt.Sprintf("the files have policies of both %s and %s", found[0], found[1]), "name the cluster's CNI (--cni)")
 		}
 	}
-	if err := target.check(Antrea, Calico, Cilium, Kubernetes); err != nil {
-		r.Report.AddError("cni.invalid-target", "", err.Error(), "")
-	}
+	r.Report = append(r.Report, target.check(joinery.CNIAntrea, joinery.CNICalico, joinery.CNICilium, Kubernetes)...)
 	return target
 }
 
@@ -68,11 +66,11 @@ func enforced(doc manifest.Document, target Target, report *joinery.Report) bool
 		ok = target.has(FeatureClusterNetworkPolicy)
 	case doc.Kind != "NetworkPolicy":
 		// With no version given, Calico is taken to be a release that has the kind that is in use.
-		ok = target.CNI != Cilium && (target.CNI != Calico || target.Version == "" || target.atLeast("3.29") && !target.atLeast("3.32"))
+		ok = target.CNI != joinery.CNICilium && (target.CNI != joinery.CNICalico || target.Version == "" || target.atLeast("3.29") && !target.atLeast("3.32"))
 	}
 	if !ok {
 		report.AddWarning("cni.not-enforced", doc.Position(),
-			fmt.Sprintf("%s does not enforce %s of %s on the pod network, so %s is left out", strings.TrimSpace(target.CNI+" "+target.Version), doc.Kind, doc.APIVersion, doc.Name), "")
+			fmt.Sprintf("%s does not enforce %s of %s on the pod network, so %s is left out", strings.TrimSpace(string(target.CNI)+" "+target.Version), doc.Kind, doc.APIVersion, doc.Name), "")
 	}
 	return ok
 }

@@ -5,6 +5,7 @@ import (
 
 	"go4.org/netipx"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/internal/model"
 )
 
@@ -66,11 +67,11 @@ func families(ipv6 bool) []bool {
 }
 
 // Matrix returns who can reach whom. A pair that is not listed is denied; a workload and itself are never listed.
-// The error is for a port that cannot be read.
-func (n *Network) Matrix(options MatrixOptions) ([]Connection, error) {
+// An error in the report is for a port that cannot be read.
+func (n *Network) Matrix(options MatrixOptions) ([]Connection, joinery.Report) {
 	traffic, err := options.traffic(n)
 	if err != nil {
-		return nil, err
+		return nil, badQuery("ports", err)
 	}
 	connections := []Connection{}
 	for _, ipv6 := range families(options.IPv6 || n.lens.NamesIPv6) {

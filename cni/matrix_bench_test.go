@@ -50,7 +50,7 @@ func BenchmarkMatrix(b *testing.B) {
 		cluster := largeCluster(replicas)
 		var network *cni.Network
 		load := func(b *testing.B) {
-			loaded, report := cni.Load(cluster, cni.LoadOptions{})
+			loaded, report := cni.Read(cluster, cni.ReadOptions{})
 			require.NoError(b, report.Err())
 			network = loaded
 		}
@@ -58,8 +58,8 @@ func BenchmarkMatrix(b *testing.B) {
 		prefix := fmt.Sprintf("pods=%d/", replicas*benchWorkloads)
 		b.Run(prefix+"matrix", func(b *testing.B) {
 			for b.Loop() {
-				connections, err := network.Matrix(cni.MatrixOptions{})
-				require.NoError(b, err)
+				connections, findings := network.Matrix(cni.MatrixOptions{})
+				require.NoError(b, findings.Err())
 				b.ReportMetric(float64(len(connections)), "connections")
 			}
 		})
@@ -69,8 +69,8 @@ func BenchmarkMatrix(b *testing.B) {
 		b.Run(prefix+"check-each-pair", func(b *testing.B) {
 			for b.Loop() {
 				for pair := range benchWorkloads * benchWorkloads {
-					if _, err := network.Check(cni.Flow{From: benchName(pair / benchWorkloads), To: benchName(pair % benchWorkloads), Port: "tcp/8000"}); err != nil {
-						b.Fatal(err)
+					if _, report := network.Check(cni.Query{From: benchName(pair / benchWorkloads), To: benchName(pair % benchWorkloads), Port: "tcp/8000"}); report.HasErrors() {
+						b.Fatal(report.Err())
 					}
 				}
 			}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/joinery/joinery"
@@ -41,10 +43,20 @@ type Attachment struct {
 	IPAM IPAM
 }
 
+// IPAMType is a plugin that gives interfaces their addresses.
+type IPAMType string
+
+// The plugins. With IPAMStatic, each pod's annotation gives its addresses.
+const (
+	IPAMHostLocal   IPAMType = "host-local"
+	IPAMWhereabouts IPAMType = "whereabouts"
+	IPAMDHCP        IPAMType = "dhcp"
+	IPAMStatic      IPAMType = "static"
+)
+
 // IPAM says how an attachment's interfaces get addresses.
 type IPAM struct {
-	// Type is "host-local", "whereabouts", "dhcp", or "static" for addresses that each pod's annotation gives.
-	Type string
+	Type IPAMType
 	// Subnet is required by host-local and whereabouts. Start, End and Gateway lie in it.
 	Subnet              netip.Prefix
 	Start, End, Gateway netip.Addr
@@ -66,7 +78,7 @@ type pluginConfig struct {
 
 // ipamConfig has the subnet and its bounds twice, as host-local and whereabouts spell them.
 type ipamConfig struct {
-	Type             string       `json:"type"`
+	Type             IPAMType     `json:"type"`
 	Subnet           netip.Prefix `json:"subnet,omitzero"`
 	RangeStart       netip.Addr   `json:"rangeStart,omitzero"`
 	RangeEnd         netip.Addr   `json:"rangeEnd,omitzero"`
@@ -83,7 +95,7 @@ type ipamRoute struct {
 }
 
 // RenderAttachment returns the one NetworkAttachmentDefinition. If the report has an error there is none.
-func RenderAttachment(a Attachment) (Objects, joinery.Report) {
+func RenderAttachment(a Attachment) ([]unstructured.Unstructured, joinery.Report) {
 	c := &checker{code: "cni.invalid-attachment"}
 	namespace := cmp.Or(a.Namespace, "default")
 	c.text("name", a.Name, validation.IsDNS1123Label(a.Name))
@@ -99,7 +111,7 @@ func RenderAttachment(a Attachment) (Objects, joinery.Report) {
 	if a.Type != IPvlan { // Its interfaces all share the master's MAC address.
 		config.Capabilities["mac"] = true
 	}
-	if a.IPAM.Type == "static" {
+	if a.IPAM.Type == IPAMStatic {
 		config.Capabilities["ips"] = true
 	}
 	if c.report.HasErrors() {
@@ -159,19 +171,19 @@ func (c *checker) ipam(a Attachment) *ipamConfig {
 		config.Routes = append(config.Routes, ipamRoute{route, ipam.Gateway})
 	}
 	switch ipam.Type {
-	case "host-local":
+	case IPAMHostLocal:
 		config.Subnet, config.RangeStart, config.RangeEnd, config.Gateway = ipam.Subnet, ipam.Start, ipam.End, ipam.Gateway
 		c.report.AddWarning("cni.host-local-ipam", "ipam.type", "host-local allocates on each node alone, so pods on two nodes can get the same address", "use whereabouts, unless only one node is attached")
-	case "whereabouts":
+	case IPAMWhereabouts:
 		config.Range, config.WhereaboutsStart, config.WhereaboutsEnd, config.Gateway = ipam.Subnet, ipam.Start, ipam.End, ipam.Gateway
-	case "", "static", "dhcp":
-		if ipam.Subnet.IsValid() || ipam.Start.IsValid() || ipam.End.IsValid() || ipam.Type != "static" && (ipam.Gateway.IsValid() || len(ipam.Routes) > 0) {
+	case "", IPAMStatic, IPAMDHCP:
+		if ipam.Subnet.IsValid() || ipam.Start.IsValid() || ipam.End.IsValid() || ipam.Type != IPAMStatic && (ipam.Gateway.IsValid() || len(ipam.Routes) > 0) {
 			c.invalid("ipam", fmt.Sprintf("IPAM type %q would ignore these addresses", ipam.Type), "use host-local or whereabouts, or remove them")
 		}
 	default:
 		c.invalid("ipam.type", fmt.Sprintf("%q is not an IPAM type", ipam.Type), "write host-local, whereabouts, static or dhcp")
 	}
-	if ipam.Type == "host-local" || ipam.Type == "whereabouts" {
+	if ipam.Type == IPAMHostLocal || ipam.Type == IPAMWhereabouts {
 		c.prefix("ipam.subnet", ipam.Subnet)
 		outside := func(addr netip.Addr) bool { return addr.IsValid() && !ipam.Subnet.Contains(addr) }
 		if slices.ContainsFunc([]netip.Addr{ipam.Start, ipam.End, ipam.Gateway}, outside) || ipam.End.IsValid() && ipam.End.Less(ipam.Start) {
@@ -179,7 +191,7 @@ func (c *checker) ipam(a Attachment) *ipamConfig {
 		}
 	}
 	switch {
-	case a.Type == IPvlan && (ipam.Type == "" || ipam.Type == "dhcp"), a.Type == DPDK && ipam.Type == "dhcp":
+	case a.Type == IPvlan && (ipam.Type == "" || ipam.Type == IPAMDHCP), a.Type == DPDK && ipam.Type == IPAMDHCP:
 		c.invalid("ipam.type", string(a.Type)+" cannot get an address this way", "use whereabouts, host-local or static")
 	case a.Type == DPDK && ipam.Type != "":
 		c.report.AddInfo("cni.dpdk-ipam", "ipam", "a DPDK device has no kernel interface, so the address is only reserved and reported",

@@ -1,32 +1,34 @@
 package cni
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/internal/model"
 	"github.com/joinery/joinery/cni/internal/plan"
-	"github.com/joinery/joinery/internal/manifest"
 )
 
 // changedVerdicts reads the objects back and compares them with the intent, for an example pod of each selector.
 // It does so twice: alone, and beside a tenant's NetworkPolicy that denies everything.
-func changedVerdicts(policies []plan.Policy, objects Objects, target Target) joinery.Report {
+func changedVerdicts(policies []plan.Policy, objects []unstructured.Unstructured, target Target) joinery.Report {
 	inventory := exampleInventory(policies)
 	var report joinery.Report
 	listed := map[string]bool{}
 	for _, tenants := range []string{"", " where a NetworkPolicy denies everything"} {
-		text, _ := objects.YAML() // They were just made from JSON.
+		all := slices.Clone(objects)
 		var isolation []*model.Policy
 		if tenants != "" {
 			isolation = []*model.Policy{{Isolates: [2]bool{true, true}}}
-			text = append(text, denyAllPolicies(inventory)...)
+			all = append(all, denyAllPolicies(inventory)...)
 		}
-		docs, _ := manifest.Parse("rendered", text)
-		rendered, findings := load(docs, LoadOptions{Target: target})
+		text, _ := json.Marshal(all) // They were just made from JSON.
+		rendered, findings := Read([]joinery.File{{Name: "rendered", Data: text}}, ReadOptions{Target: target})
 		if findings.HasErrors() {
 			return findings
 		}
@@ -78,9 +80,13 @@ func exampleInventory(policies []plan.Policy) *model.Inventory {
 	return inventory
 }
 
-func denyAllPolicies(inventory *model.Inventory) (text string) {
+func denyAllPolicies(inventory *model.Inventory) []unstructured.Unstructured {
+	var policies []plan.Object
 	for i, w := range inventory.Workloads {
-		text += fmt.Sprintf("\n---\n{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: tenant.%d, namespace: %q}, spec: {policyTypes: [Ingress, Egress]}}", i, w.Namespace)
+		policies = append(policies, plan.Object{
+			APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy", Namespace: w.Namespace, Name: fmt.Sprint("tenant.", i),
+			Body: plan.Spec[map[string][]string]{Spec: map[string][]string{"policyTypes": {"Ingress", "Egress"}}},
+		})
 	}
-	return text
+	return newObjects("tenants", policies...)
 }

@@ -168,14 +168,14 @@ func TestRenderedPoliciesGiveTheIntentsVerdicts(t *testing.T) {
 					if options.CNI == cni.Kubernetes && got.Verdict == cni.Ambiguous && strings.HasPrefix(string(port), "icmp") && (isolatedFrom || isolatedTo) {
 						continue // NetworkPolicy does not define ICMP.
 					}
-					want := map[bool]cni.Verdict{true: cni.Allow, false: cni.Deny}[leaves && arrives]
+					want := map[bool]cni.Verdict{true: cni.Allowed, false: cni.Denied}[leaves && arrives]
 					require.Equal(t, want, got.Verdict, "seed %d: %s: %s\n%s", seed, flow, got.DecidedBy, text)
 					seen[want]++
 				}
 			}
 			t.Logf("refused %d of %d; verdicts %v", refused, intents, seen)
 			assert.LessOrEqual(t, float64(refused)/intents, mostRefused[name])
-			assert.Greater(t, min(seen[cni.Allow], seen[cni.Deny]), 1000)
+			assert.Greater(t, min(seen[cni.Allowed], seen[cni.Denied]), 1000)
 		})
 	}
 }
@@ -187,8 +187,8 @@ func TestMatrixAgreesWithCheck(t *testing.T) {
 		for seed := range uint64(4) {
 			objects, _ := cni.Render(newGenerator(seed).intent(), options)
 			network, _ := loadAs(t, options.CNI, append(docs, yamlOf(t, objects))...)
-			connections, err := network.Matrix(cni.MatrixOptions{})
-			require.NoError(t, err)
+			connections, findings := network.Matrix(cni.MatrixOptions{})
+			require.NoError(t, findings.Err())
 			allowed := map[cni.Pair][]cni.Port{}
 			for _, c := range connections {
 				allowed[c.Pair] = c.Allowed
@@ -198,7 +198,7 @@ func TestMatrixAgreesWithCheck(t *testing.T) {
 					for _, port := range []cni.Port{"tcp/80", "udp/53"} {
 						inMatrix := slices.ContainsFunc(allowed[cni.Pair{From: from.name + "[Pod]", To: to.name + "[Pod]"}], func(p cni.Port) bool { return portHolds(p, port) })
 						flow := from.name + " " + to.name + " " + string(port)
-						require.Equal(t, verdict(t, network, flow) == cni.Allow, inMatrix, "%s, seed %d: %s", name, seed, flow)
+						require.Equal(t, verdict(t, network, flow) == cni.Allowed, inMatrix, "%s, seed %d: %s", name, seed, flow)
 					}
 				}
 			}

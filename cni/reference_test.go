@@ -73,10 +73,10 @@ func TestMatrixAgreesWithNetpolAnalyzer(t *testing.T) {
 	require.NotEmpty(t, cases)
 	for _, path := range cases {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
-			network, report := cni.Load(readFiles(t, filepath.Join(filepath.Dir(path), "input", "*")), cni.LoadOptions{})
+			network, report := cni.Read(readFiles(t, filepath.Join(filepath.Dir(path), "input", "*")), cni.ReadOptions{})
 			require.NoError(t, report.Err())
-			got, err := network.Matrix(cni.MatrixOptions{})
-			require.NoError(t, err)
+			got, findings := network.Matrix(cni.MatrixOptions{})
+			require.NoError(t, findings.Err())
 			want, err := os.ReadFile(path)
 			require.NoError(t, err)
 			assert.Equal(t, reachability(t, parseConnectionList(string(want))), reachability(t, got))
@@ -93,28 +93,28 @@ func TestPublicPoliciesAreRead(t *testing.T) {
 		deployment("keda/operator", "app.kubernetes.io/name: keda-operator"), deployment("runlore/a", ""), deployment("prod/client", "role: client"),
 		"{apiVersion: v1, kind: Namespace, metadata: {name: prod, labels: {env: prod, app: no-network-access-required}}}")
 	flows := map[string]map[string]cni.Verdict{
-		"antoninbas--antrea-resources":              {"default/a default/nginx tcp/80": cni.Deny, "default/a default/nginx udp/80": cni.Allow},
-		"antrea-io--acnp-drop-to-services":          {"prod/client other/b tcp/80": cni.Unknown, "default/a other/b tcp/80": cni.Allow},
-		"antrea-io--acnp-with-cluster-groups":       {"default/a other/b tcp/5978": cni.Unknown, "default/a other/b tcp/80": cni.Allow},
-		"antrea-io--default-cluster-deny":           {"default/a other/b tcp/80": cni.Deny},
-		"antrea-io--isolate-all-pods-in-namespace":  {"prod/client other/b tcp/80": cni.Deny, "default/a other/b tcp/80": cni.Allow},
-		"antrea-io--strict-ns-isolation":            {"default/a default/nginx tcp/80": cni.Allow, "default/a other/b tcp/80": cni.Deny},
-		"antrea-io--vm-anp":                         {"default/a other/b tcp/80": cni.Allow},
-		"cybozu-go--egress-all-allow":               {"default/a 192.0.2.1 tcp/80": cni.Allow},
-		"cybozu-go--egress-backyard-deny":           {"default/a 192.0.2.1 tcp/80": cni.Deny},
-		"cybozu-go--ingress-all-deny":               {"default/a other/b tcp/80": cni.Deny, "default/a 192.0.2.1 tcp/80": cni.Allow},
-		"cybozu-go--ingress-cluster-allow":          {"default/a other/b tcp/80": cni.Deny},
-		"ministryofjustice--calico-global-policies": {"default/a 169.254.169.254 tcp/80": cni.Deny, "kube-system/dns 169.254.169.254 tcp/80": cni.Allow, "default/a other/b tcp/80": cni.Allow},
-		"bjw-s-labs--allow-dns-egress":              {"default/a kube-system/dns udp/53": cni.Allow, "default/a other/b udp/53": cni.Deny},
-		"bjw-s-labs--ciliumnetworkpolicy":           {"default/forgejo 192.0.2.1 tcp/443": cni.Unknown, "default/forgejo 192.0.2.1 tcp/22": cni.Deny},
-		"bjw-s-labs--jellyfin-ciliumnetworkpolicy":  {"media/mumc default/jellyfin tcp/8096": cni.Allow, "default/a default/jellyfin tcp/8096": cni.Deny},
-		"onedr0p--networkpolicy":                    {"default/runner 10.1.1.1 tcp/80": cni.Deny, "default/runner 192.168.42.1 tcp/80": cni.Allow},
-		"smana--allow-gateway-l7-proxy":             {"default/a runlore/a tcp/80": cni.Deny},
-		"smana--network-policy":                     {"keda/operator kube-system/dns udp/53": cni.Allow, "keda/operator 192.0.2.1 tcp/443": cni.Unknown, "keda/operator other/b tcp/443": cni.Deny},
+		"antoninbas--antrea-resources":              {"default/a default/nginx tcp/80": cni.Denied, "default/a default/nginx udp/80": cni.Allowed},
+		"antrea-io--acnp-drop-to-services":          {"prod/client other/b tcp/80": cni.Unknown, "default/a other/b tcp/80": cni.Allowed},
+		"antrea-io--acnp-with-cluster-groups":       {"default/a other/b tcp/5978": cni.Unknown, "default/a other/b tcp/80": cni.Allowed},
+		"antrea-io--default-cluster-deny":           {"default/a other/b tcp/80": cni.Denied},
+		"antrea-io--isolate-all-pods-in-namespace":  {"prod/client other/b tcp/80": cni.Denied, "default/a other/b tcp/80": cni.Allowed},
+		"antrea-io--strict-ns-isolation":            {"default/a default/nginx tcp/80": cni.Allowed, "default/a other/b tcp/80": cni.Denied},
+		"antrea-io--vm-anp":                         {"default/a other/b tcp/80": cni.Allowed},
+		"cybozu-go--egress-all-allow":               {"default/a 192.0.2.1 tcp/80": cni.Allowed},
+		"cybozu-go--egress-backyard-deny":           {"default/a 192.0.2.1 tcp/80": cni.Denied},
+		"cybozu-go--ingress-all-deny":               {"default/a other/b tcp/80": cni.Denied, "default/a 192.0.2.1 tcp/80": cni.Allowed},
+		"cybozu-go--ingress-cluster-allow":          {"default/a other/b tcp/80": cni.Denied},
+		"ministryofjustice--calico-global-policies": {"default/a 169.254.169.254 tcp/80": cni.Denied, "kube-system/dns 169.254.169.254 tcp/80": cni.Allowed, "default/a other/b tcp/80": cni.Allowed},
+		"bjw-s-labs--allow-dns-egress":              {"default/a kube-system/dns udp/53": cni.Allowed, "default/a other/b udp/53": cni.Denied},
+		"bjw-s-labs--ciliumnetworkpolicy":           {"default/forgejo 192.0.2.1 tcp/443": cni.Unknown, "default/forgejo 192.0.2.1 tcp/22": cni.Denied},
+		"bjw-s-labs--jellyfin-ciliumnetworkpolicy":  {"media/mumc default/jellyfin tcp/8096": cni.Allowed, "default/a default/jellyfin tcp/8096": cni.Denied},
+		"onedr0p--networkpolicy":                    {"default/runner 10.1.1.1 tcp/80": cni.Denied, "default/runner 192.168.42.1 tcp/80": cni.Allowed},
+		"smana--allow-gateway-l7-proxy":             {"default/a runlore/a tcp/80": cni.Denied},
+		"smana--network-policy":                     {"keda/operator kube-system/dns udp/53": cni.Allowed, "keda/operator 192.0.2.1 tcp/443": cni.Unknown, "keda/operator other/b tcp/443": cni.Denied},
 	}
-	for _, name := range []string{cni.Antrea, cni.Calico, cni.Cilium} {
-		for _, file := range readFiles(t, testenv.ReferenceData(t, "real", name, "*")) {
-			network, report := cni.Load(append([]joinery.File{file}, workloads...), cni.LoadOptions{})
+	for _, name := range []joinery.CNIName{joinery.CNIAntrea, joinery.CNICalico, joinery.CNICilium} {
+		for _, file := range readFiles(t, testenv.ReferenceData(t, "real", string(name), "*")) {
+			network, report := cni.Read(append([]joinery.File{file}, workloads...), cni.ReadOptions{})
 			require.NoError(t, report.Err())
 			assert.Equal(t, name, network.CNI())
 			assert.False(t, network.Lint().HasErrors())

@@ -3,6 +3,8 @@ package cni
 import (
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/internal/antrea"
 	"github.com/joinery/joinery/cni/internal/calico"
@@ -26,28 +28,27 @@ type RenderOptions struct {
 	CalicoCRDs bool
 }
 
-// Render returns the objects that enforce the intent. If the report has an error there are none.
-func Render(intent Intent, options RenderOptions) (Objects, joinery.Report) {
+// Render returns the objects that enforce the intent, in the order to apply them. They hold only
+// the fields that were set, as server-side apply wants. If the report has an error there are none.
+func Render(intent Intent, options RenderOptions) ([]unstructured.Unstructured, joinery.Report) {
 	c := compile(intent, options.Cluster.DNSIPs)
-	if err := options.check(Antrea, Calico, Cilium, Kubernetes); err != nil {
-		c.report.AddError("cni.invalid-target", "", err.Error(), "")
-	}
-	if options.CNI != Antrea && (options.AntreaGroups || len(options.AntreaTierAdmins) > 0) || options.CNI != Calico && options.CalicoCRDs {
-		c.report.AddError("cni.invalid-target", "", "an option is for another CNI than "+options.CNI, "remove it")
+	c.report = append(c.report, options.check(joinery.CNIAntrea, joinery.CNICalico, joinery.CNICilium, Kubernetes)...)
+	if options.CNI != joinery.CNIAntrea && (options.AntreaGroups || len(options.AntreaTierAdmins) > 0) || options.CNI != joinery.CNICalico && options.CalicoCRDs {
+		c.report.AddError("cni.invalid-target", "", "an option is for another CNI than "+string(options.CNI), "remove it")
 	}
 	if c.report.HasErrors() {
 		return nil, c.report
 	}
 	out := &plan.Output{Nearest: options.Nearest, Report: c.report}
 	switch options.CNI {
-	case Antrea:
+	case joinery.CNIAntrea:
 		antrea.Render(out, c.custom, c.policies, antrea.Options{
 			BetaAPI: options.atLeast(antreaBeta), ICMP: options.has(FeatureICMP), Except: options.has(FeatureCIDRExcept),
 			Groups: options.AntreaGroups, TierAdmins: options.AntreaTierAdmins, Name: intent.Name,
 		})
-	case Calico:
+	case joinery.CNICalico:
 		calico.Render(out, c.policies, calico.Options{Tiers: options.has(FeatureTiers), Storage: options.CalicoCRDs, StoragePrefix: !options.atLeast("3.32")})
-	case Cilium:
+	case joinery.CNICilium:
 		cilium.Render(out, c.policies, cilium.Options{
 			Passive: options.has(FeaturePassiveDeny), PortRanges: options.has(FeaturePortRanges), ICMP: options.has(FeatureICMP), PodCIDRs: options.Cluster.PodCIDRs,
 		})

@@ -17,7 +17,7 @@ func TestExceptionIsNeverRenderedAsADeny(t *testing.T) {
 			Egress: []cni.Rule{{Action: cni.Allow, Peers: []cni.Peer{cidr("0.0.0.0/0", "192.168.0.0/16")}, Ports: []cni.Port{"tcp/443"}}}})
 		for name, options := range renderTargets() {
 			network := load(t, withPods(other, render(t, intent, options))...)
-			for address, want := range map[string]cni.Verdict{"192.168.1.1": cni.Allow, "192.168.1.2": cni.Deny, "203.0.113.1": cni.Allow} {
+			for address, want := range map[string]cni.Verdict{"192.168.1.1": cni.Allowed, "192.168.1.2": cni.Denied, "203.0.113.1": cni.Allowed} {
 				assert.Equal(t, want, verdict(t, network, "x/a "+address+" tcp/443"), name)
 			}
 		}
@@ -33,13 +33,13 @@ func TestExemptionByServiceAccountIsExactOnlyForCalicoAndCilium(t *testing.T) {
 		assert.Equal(t, codes, report.Codes(), name)
 		options.Nearest = true
 		network := load(t, withPods(render(t, intent, options))...)
-		assert.Equal(t, cni.Allow, verdict(t, network, "x/a 192.168.1.1 tcp/443"), name)
-		assert.Equal(t, cni.Deny, verdict(t, network, "x/b 192.168.1.1 tcp/443"), name)
+		assert.Equal(t, cni.Allowed, verdict(t, network, "x/a 192.168.1.1 tcp/443"), name)
+		assert.Equal(t, cni.Denied, verdict(t, network, "x/b 192.168.1.1 tcp/443"), name)
 	}
 }
 
 func TestRefusalSaysWhy(t *testing.T) {
-	egress := func(action cni.Verdict, port cni.Port, peers ...cni.Peer) cni.Policy {
+	egress := func(action cni.Action, port cni.Port, peers ...cni.Peer) cni.Policy {
 		return cni.Policy{Name: "p", Egress: []cni.Rule{{Action: action, Peers: peers, Ports: []cni.Port{port}}}}
 	}
 	allowThenDeny := egress(cni.Allow, "tcp/443")
@@ -106,8 +106,8 @@ func TestLabelsStayTextInsideCalicoSelectors(t *testing.T) {
 	}
 	policy := render(t, deny(cni.Selector{Labels: map[string]string{"has": "all", "in": "not", "all": "null"}}), target("calico"))
 	network := load(t, withPods(policy, deployment("x/odd", "has: all, in: not, all: 'null'"))...)
-	assert.Equal(t, cni.Deny, verdict(t, network, "x/odd x/a tcp/80"))
-	assert.Equal(t, cni.Allow, verdict(t, network, "x/b x/a tcp/80"))
+	assert.Equal(t, cni.Denied, verdict(t, network, "x/odd x/a tcp/80"))
+	assert.Equal(t, cni.Allowed, verdict(t, network, "x/b x/a tcp/80"))
 }
 
 func TestMistakeInAnIntentIsNamed(t *testing.T) {
@@ -128,7 +128,7 @@ func TestMistakeInAnIntentIsNamed(t *testing.T) {
 		{"kind: PolicyIntent", "kind: NetworkPolicy", "not a PolicyIntent"},
 	} {
 		require.Contains(t, good, test[0])
-		intent, report := cni.ParseIntent(files(strings.Replace(good, test[0], test[1], 1))[0])
+		intent, report := cni.ReadIntent(files(strings.Replace(good, test[0], test[1], 1))[0])
 		if !report.HasErrors() {
 			_, report = cni.Render(intent, target("calico"))
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 	"github.com/joinery/joinery/internal/testenv"
 )
@@ -27,7 +28,7 @@ func vsphereCluster(more ...string) []string {
 }
 
 // flaws names each way in which policies fail to block vCenter and nothing else.
-func flaws(t *testing.T, name string, policies ...string) []string {
+func flaws(t *testing.T, name joinery.CNIName, policies ...string) []string {
 	t.Helper()
 	network, _ := loadAs(t, name, vsphereCluster(policies...)...)
 	var found []string
@@ -35,15 +36,15 @@ func flaws(t *testing.T, name string, policies ...string) []string {
 		flaw, flow string
 		want       cni.Verdict
 	}{
-		{"pods reach vCenter", "default/web 192.168.1.1 tcp/443", cni.Deny},
-		{"CSI is blocked", "vmware-system-csi/controller 192.168.1.1 tcp/443", cni.Allow},
-		{"CPI is blocked", "kube-system/cpi 192.168.1.1 tcp/443", cni.Allow},
-		{"all of kube-system is exempt", "kube-system/dns 192.168.1.1 tcp/443", cni.Deny},
-		{"a label exempts any pod", "default/impostor 192.168.1.1 tcp/443", cni.Deny},
-		{"a tenant's allow reopens vCenter", "open/web 192.168.1.1 tcp/443", cni.Deny},
-		{"a tenant's default deny is cancelled", "locked/web 203.0.113.1 tcp/443", cni.Deny},
-		{"other addresses are blocked", "default/web 203.0.113.1 tcp/443", cni.Allow},
-		{"IPv6 is blocked", "default/web 2001:db8::1 tcp/443", cni.Allow},
+		{"pods reach vCenter", "default/web 192.168.1.1 tcp/443", cni.Denied},
+		{"CSI is blocked", "vmware-system-csi/controller 192.168.1.1 tcp/443", cni.Allowed},
+		{"CPI is blocked", "kube-system/cpi 192.168.1.1 tcp/443", cni.Allowed},
+		{"all of kube-system is exempt", "kube-system/dns 192.168.1.1 tcp/443", cni.Denied},
+		{"a label exempts any pod", "default/impostor 192.168.1.1 tcp/443", cni.Denied},
+		{"a tenant's allow reopens vCenter", "open/web 192.168.1.1 tcp/443", cni.Denied},
+		{"a tenant's default deny is cancelled", "locked/web 203.0.113.1 tcp/443", cni.Denied},
+		{"other addresses are blocked", "default/web 203.0.113.1 tcp/443", cni.Allowed},
+		{"IPv6 is blocked", "default/web 2001:db8::1 tcp/443", cni.Allowed},
 	} {
 		if verdict(t, network, expect.flow) != expect.want {
 			found = append(found, expect.flaw)
@@ -62,8 +63,8 @@ func TestPresetBlocksVCenterAndChangesNothingElse(t *testing.T) {
 
 			before, _ := loadAs(t, options.CNI, vsphereCluster()...)
 			after, _ := loadAs(t, options.CNI, vsphereCluster(policy)...)
-			changes, err := cni.Diff(before, after, cni.MatrixOptions{IPv6: true})
-			require.NoError(t, err)
+			changes, findings := cni.Diff(before, after, cni.MatrixOptions{IPv6: true})
+			require.NoError(t, findings.Err())
 			var blocked []string
 			for _, change := range changes {
 				assert.Equal(t, "192.168.1.1-192.168.1.1 allow deny", change.To+" "+string(change.Before+" "+change.After))
@@ -73,7 +74,7 @@ func TestPresetBlocksVCenterAndChangesNothingElse(t *testing.T) {
 			assert.Equal(t, before.Lint(), after.Lint())
 
 			isolated, _ := loadAs(t, options.CNI, vsphereCluster(policy, networkPolicy("vmware-system-csi/deny", "podSelector: {}, policyTypes: [Egress]"))...)
-			assert.Equal(t, cni.Deny, verdict(t, isolated, "vmware-system-csi/controller 192.168.1.1 tcp/443"), "an exemption is not an allow")
+			assert.Equal(t, cni.Denied, verdict(t, isolated, "vmware-system-csi/controller 192.168.1.1 tcp/443"), "an exemption is not an allow")
 		})
 	}
 }
@@ -82,8 +83,8 @@ func TestPresetRendersAsReviewed(t *testing.T) {
 	tanzu := target("antrea 1.6")
 	tanzu.AntreaGroups, tanzu.AntreaTierAdmins = true, []string{"admin"}
 	testenv.Golden(t, "vcenter-tanzu.yaml", []byte(render(t, vcenter("tcp/443"), tanzu)))
-	for _, name := range []string{cni.Antrea, cni.Calico, cni.Cilium, cni.Kubernetes} {
-		testenv.Golden(t, "vcenter-"+name+".yaml", []byte(render(t, vcenter("tcp/443"), target(name))))
+	for _, name := range []joinery.CNIName{joinery.CNIAntrea, joinery.CNICalico, joinery.CNICilium, cni.Kubernetes} {
+		testenv.Golden(t, "vcenter-"+string(name)+".yaml", []byte(render(t, vcenter("tcp/443"), target(string(name)))))
 	}
 }
 
@@ -115,8 +116,8 @@ func TestEvaluatorShowsTheFlawsOfTanzusAntreaRecipe(t *testing.T) {
 	assert.Equal(t, []string{"CSI is blocked", "all of kube-system is exempt"}, flaws(t, "", pruned...))
 
 	later := antreaPolicy("later", "tier: securityops, priority: 1, appliedTo: [{podSelector: {}}], egress: [{action: Drop, ports: [{port: 22}]}]")
-	assert.Equal(t, cni.Allow, verdict(t, load(t, vsphereCluster(append(pruned, later)...)...), "kube-system/cpi 192.168.1.1 tcp/22"), "the Pass skips other rules")
-	assert.Equal(t, cni.Deny, verdict(t, load(t, vsphereCluster(render(t, vcenter(), target("antrea")), later)...), "kube-system/cpi 192.168.1.1 tcp/22"))
+	assert.Equal(t, cni.Allowed, verdict(t, load(t, vsphereCluster(append(pruned, later)...)...), "kube-system/cpi 192.168.1.1 tcp/22"), "the Pass skips other rules")
+	assert.Equal(t, cni.Denied, verdict(t, load(t, vsphereCluster(render(t, vcenter(), target("antrea")), later)...), "kube-system/cpi 192.168.1.1 tcp/22"))
 
 	slip := tanzuAntreaRecipe("192.168.1.1/3", "")
 	_, report := loadAs(t, "", slip...)

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 )
 
@@ -26,7 +29,7 @@ func decodeAs[T any](t *testing.T, value any) (decoded T) {
 	return decoded
 }
 
-func assertAntreaAdmits(t *testing.T, objects cni.Objects) {
+func assertAntreaAdmits(t *testing.T, objects []unstructured.Unstructured) {
 	t.Helper()
 	exists := map[string]bool{"emergency": true, "securityops": true, "networkops": true, "platform": true, "application": true, "baseline": true}
 	for _, o := range objects {
@@ -88,7 +91,7 @@ func assertAntreaAdmits(t *testing.T, objects cni.Objects) {
 	}
 }
 
-func assertCalicoAdmits(t *testing.T, objects cni.Objects) {
+func assertCalicoAdmits(t *testing.T, objects []unstructured.Unstructured) {
 	t.Helper()
 	type side struct {
 		Nets, NotNets []netip.Prefix
@@ -131,7 +134,7 @@ func assertCalicoAdmits(t *testing.T, objects cni.Objects) {
 	}
 }
 
-func assertCiliumAdmits(t *testing.T, objects cni.Objects) {
+func assertCiliumAdmits(t *testing.T, objects []unstructured.Unstructured) {
 	t.Helper()
 	type spec struct {
 		EndpointSelector                         entry
@@ -159,7 +162,7 @@ func assertCiliumAdmits(t *testing.T, objects cni.Objects) {
 }
 
 func TestRenderedObjectsKeepToTheWebhooksRules(t *testing.T) {
-	admit := map[string]func(*testing.T, cni.Objects){cni.Antrea: assertAntreaAdmits, cni.Calico: assertCalicoAdmits, cni.Cilium: assertCiliumAdmits}
+	admit := map[joinery.CNIName]func(*testing.T, []unstructured.Unstructured){joinery.CNIAntrea: assertAntreaAdmits, joinery.CNICalico: assertCalicoAdmits, joinery.CNICilium: assertCiliumAdmits}
 	targets := renderTargets()
 	targets["calico 3.28"], targets["cilium 1.15"] = target("calico 3.28"), target("cilium 1.15")
 	delete(targets, "kubernetes")

@@ -232,8 +232,12 @@ func TestRealErrorBodiesAreTyped(t *testing.T) {
 
 func TestPricesAreTheRegionsUnderBothModels(t *testing.T) {
 	c := newCloud(t, ibmsim.Options{MaxPageSize: 7})
-	prices, err := c.Prices(t.Context(), []string{"bx2-4x16", "gx2-8x64x1v100", "bx3d-2x10", "unlisted-1x1"})
+	quotes, err := c.Quotes(t.Context(), []string{"bx2-4x16", "gx2-8x64x1v100", "bx3d-2x10", "unlisted-1x1"})
 	require.NoError(t, err)
+	prices := map[string]string{}
+	for name, quote := range quotes {
+		prices[name] = quote.OnDemand.String()
+	}
 	assert.Equal(t, "map[bx2-4x16:0.232 bx3d-2x10:0.13 gx2-8x64x1v100:2.75]", fmt.Sprint(prices))
 }
 

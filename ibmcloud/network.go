@@ -9,6 +9,7 @@ import (
 	"github.com/IBM/go-sdk-core/v5/core"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/suggest"
 	"github.com/joinery/joinery/network"
 )
@@ -59,8 +60,8 @@ func (c *Client) Network(ctx context.Context, vpc string) (network.Network, erro
 	if err != nil {
 		return network.Network{}, malformed("read_network", err.Error())
 	}
-	n, _, err := network.FromDumps([][]byte{dump})
-	if err != nil {
+	n, report := network.Read([]joinery.File{{Name: "VPC " + vpc, Data: dump}})
+	if err := report.Err(); err != nil {
 		return network.Network{}, malformed("read_network", err.Error())
 	}
 	return n, nil

@@ -62,9 +62,9 @@ func TestEachKindOfBlockerInAnAccountIsSeen(t *testing.T) {
 
 	account := ibmsim.DefaultAccount()
 	account.Subnets[0].PublicGateway = ""
-	result := readNetwork(t, account).CheckInternet(network.Node{Subnet: account.Subnets[0].ID})
-	assert.Equal(t, network.Denied, result.Verdict)
-	assert.Equal(t, "subnet workers-1 has no public gateway", result.Decider().Reason)
+	decision := readNetwork(t, account).CheckInternet(network.Node{Subnet: account.Subnets[0].ID})
+	assert.Equal(t, network.Denied, decision.Verdict)
+	assert.Equal(t, "subnet workers-1 has no public gateway", decision.DecidedBy)
 }
 
 func TestNetworkKnowsInstancesGroupsAndFloatingIPs(t *testing.T) {

@@ -64,7 +64,7 @@ func TestPrivateEndpointsReplaceEveryPublicOne(t *testing.T) {
 	client, err := ibmcloud.New(ibmcloud.Options{Region: "eu-de", APIKey: "key", Private: true, Transport: hosts})
 	require.NoError(t, err)
 	_, _ = client.VPCs(ctx)
-	_, _ = client.Prices(ctx, []string{"bx2-2x8"})
+	_, _ = client.Quotes(ctx, []string{"bx2-2x8"})
 	_, _ = client.Tags(ctx, "crn")
 	_, _ = client.ResourceGroups(ctx, "account")
 	_, _ = client.WorkerPools(ctx, "cluster")

@@ -16,19 +16,6 @@ import (
 	"github.com/joinery/joinery/instancetype"
 )
 
-// Prices returns the on-demand prices of Quotes.
-func (c *Client) Prices(ctx context.Context, profiles []string) (map[string]joinery.Price, error) {
-	quotes, err := c.Quotes(ctx, profiles)
-	if err != nil {
-		return nil, err
-	}
-	prices := map[string]joinery.Price{}
-	for name, quote := range quotes {
-		prices[name] = quote.OnDemand
-	}
-	return prices, nil
-}
-
 // Quotes returns the hourly prices of the named profiles in the client's region, from Global Catalog.
 // A profile that the catalogue does not price is absent. It takes about three calls a profile.
 func (c *Client) Quotes(ctx context.Context, profiles []string) (map[string]instancetype.Quote, error) {

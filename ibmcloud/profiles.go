@@ -32,7 +32,7 @@ func (c *Client) Profiles(ctx context.Context) ([]instancetype.Type, joinery.Rep
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", operation, err)
 	}
-	types, report := instancetype.ReadProfiles(c.String(), whole)
+	types, report := instancetype.ReadProfiles([]joinery.File{{Name: c.String(), Data: whole}})
 	if report.HasErrors() {
 		return nil, report, malformed(operation, "no profile in the reply can be understood")
 	}

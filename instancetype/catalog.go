@@ -2,7 +2,6 @@ package instancetype
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -83,20 +82,6 @@ func (c *Catalog) Lookup(name string) (Type, bool) {
 	return c.types[i], true
 }
 
-// WithPrices returns a catalogue in which the named types have these on-demand prices. The others keep theirs.
-func (c *Catalog) WithPrices(prices map[string]joinery.Price) *Catalog {
-	types := c.Types()
-	for i, t := range types {
-		if price, ok := prices[t.Name]; ok {
-			if t.EstimatedAsOf != "" {
-				types[i].SpotPrice = joinery.Price{} // It would pass for a real one.
-			}
-			types[i].HourlyPrice, types[i].EstimatedAsOf = price, ""
-		}
-	}
-	return NewCatalog(types)
-}
-
 // WithQuotes returns a catalogue with exactly these prices. Those of a type that is not named become unknown.
 func (c *Catalog) WithQuotes(quotes map[string]Quote) *Catalog {
 	types := c.Types()
@@ -104,36 +89,4 @@ func (c *Catalog) WithQuotes(quotes map[string]Quote) *Catalog {
 		types[i].HourlyPrice, types[i].SpotPrice, types[i].EstimatedAsOf = quotes[t.Name].OnDemand, quotes[t.Name].Spot, ""
 	}
 	return NewCatalog(types)
-}
-
-// Estimates describes the prices of a catalogue that are estimates.
-type Estimates struct {
-	// Priced of the Total types have an estimate.
-	Priced, Total int
-	// Oldest and Newest are the dates of the figures, as in Type.EstimatedAsOf.
-	Oldest, Newest string
-}
-
-// String is a sentence for a warning or a status condition.
-func (e Estimates) String() string {
-	if e.Priced == 0 {
-		return "no price is an estimate"
-	}
-	dates := e.Oldest
-	if e.Newest != e.Oldest {
-		dates += " to " + e.Newest
-	}
-	return fmt.Sprintf("prices are built-in estimates from figures dated %s, and cover %d of %d profiles", dates, e.Priced, e.Total)
-}
-
-// Estimates describes the prices that are estimates, and reports whether any is.
-func (c *Catalog) Estimates() (Estimates, bool) {
-	e := Estimates{Total: len(c.types)}
-	for _, t := range c.onDemand {
-		if date := t.EstimatedAsOf; date != "" {
-			e.Priced++
-			e.Oldest, e.Newest = min(cmp.Or(e.Oldest, date), date), max(e.Newest, date)
-		}
-	}
-	return e, e.Priced > 0
 }

@@ -8,4 +8,6 @@
 // A catalogue comes from files ([ReadProfiles], [ReadPrices]), from the [BuiltIn] table, whose
 // prices are dated estimates, or from a [Source], which keeps one fresh from a [Cloud] such as
 // package ibmcloud's client. An unknown price is never the cheapest and never passes a limit.
+//
+// Types that do not say otherwise are plain values, safe for concurrent use as long as nobody changes them.
 package instancetype

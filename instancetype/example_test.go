@@ -31,7 +31,7 @@ func ExampleCatalog_CheapestFleet() {
 		{Name: "cx2-8x16", CPU: 8, MemoryGiB: 16},
 		{Name: "mx2-4x32", CPU: 4, MemoryGiB: 32},
 	})
-	prices, _ := instancetype.ReadPrices("prices.csv", []byte("profile,region,usd_per_hour\ncx2-8x16,eu-de,0.36\nmx2-4x32,eu-de,0.26\n"))
+	prices, _ := instancetype.ReadPrices([]joinery.File{{Name: "prices.csv", Data: []byte("profile,region,usd_per_hour\ncx2-8x16,eu-de,0.36\nmx2-4x32,eu-de,0.26\n")}})
 
 	fleet, _ := catalog.WithQuotes(prices["eu-de"]).CheapestFleet(context.Background(),
 		instancetype.Requirements{}, instancetype.Demand{CPU: 100, MemoryGiB: 400})

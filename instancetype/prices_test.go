@@ -24,7 +24,7 @@ func TestPricesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 		"quoted":         `"profile","region","usd_per_hour"` + "\r" + `"a","eu-de","0.12"` + "\r" + `"b","eu-de"," 1.00"`,
 		"repeated alike": priceHeader + "a,eu-de,0.12\na,eu-de,1.2E-01\na,eu-de,N/A\nb,eu-de,1\n",
 	} {
-		got, report := instancetype.ReadPrices("f", []byte(text))
+		got, report := instancetype.ReadPrices(files(text))
 		assert.Empty(t, report, form)
 		assert.Equal(t, want, got, form)
 	}
@@ -45,14 +45,14 @@ func TestBadPricesAreRefusedWithTheLineAndCause(t *testing.T) {
 		"profile,region,price\na,eu-de,1":                         "has no header",
 		"profile,region,usd_per_hour,usd_per_hour\na,eu-de,1,2\n": "two columns named usd_per_hour",
 	} {
-		got, report := instancetype.ReadPrices("f", []byte(text))
+		got, report := instancetype.ReadPrices(files(text))
 		assert.ErrorContains(t, report.Err(), cause, text)
 		assert.Nil(t, got)
 	}
 }
 
 func TestDoubtfulPriceRowsAreWarnedOf(t *testing.T) {
-	got, report := instancetype.ReadPrices("f", []byte("profile,region,usd_per_hour,spot_usd_per_hour\na,r,0.30,0.10\na,r,0.20\nb,r,0\nTotal,,0.50\n"))
+	got, report := instancetype.ReadPrices(files("profile,region,usd_per_hour,spot_usd_per_hour\na,r,0.30,0.10\na,r,0.20\nb,r,0\nTotal,,0.50\n"))
 	assert.Equal(t, map[string]instancetype.Quote{"a": {OnDemand: cents(30), Spot: cents(10)}, "b": {}}, got["r"])
 	assert.ElementsMatch(t, []string{"instancetype.repeated-price", "instancetype.zero-price", "instancetype.skipped-row"}, report.Codes())
 }
@@ -62,7 +62,7 @@ func FuzzReadPrices(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		got, report := instancetype.ReadPrices("f", []byte(text))
+		got, report := instancetype.ReadPrices(files(text))
 		require.Equal(t, report.HasErrors(), len(got) == 0)
 	})
 }
@@ -75,7 +75,7 @@ func FuzzPriceCell(f *testing.F) {
 	f.Fuzz(func(t *testing.T, cell string) {
 		var text strings.Builder
 		require.NoError(t, csv.NewWriter(&text).WriteAll([][]string{{"profile", "region", "usd_per_hour"}, {"a", "r", cell}}))
-		got, _ := instancetype.ReadPrices("f", []byte(text.String()))
+		got, _ := instancetype.ReadPrices(files(text.String()))
 		if price := got["r"]["a"].OnDemand; price.Known() && !strings.ContainsAny(cell, "eE") {
 			want, err := joinery.ParsePrice(strings.Replace(cell, ",", ".", 1))
 			require.NoError(t, err)

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/internal/listing"
 )
 
 // The largest sizes that are believed. Today's largest are 248 vCPUs, 5,600 GiB and 8 GPUs.
@@ -24,42 +24,26 @@ const (
 
 // ReadProfiles reads what `ibmcloud is instance-profiles --output json` or the VPC API returns: an array, one profile, or
 // an object with a "profiles" or "instance_profiles" array. The types have no prices. A profile that cannot be understood
-// is skipped with a warning; an error means that the file cannot be read or has no usable one. Name is for the findings.
-func ReadProfiles(name string, data []byte) ([]Type, joinery.Report) {
-	docs, report := manifest.Parse(name, data)
+// is skipped with a warning; an error means that a file cannot be read, or that none has a usable profile.
+func ReadProfiles(files []joinery.File) ([]Type, joinery.Report) {
+	list, report := listing.Read(files, "profiles", "instance_profiles")
 	if report.HasErrors() {
 		return nil, report
 	}
-	var items []json.RawMessage
-	partial := false
-	for _, doc := range docs {
-		if !doc.Has("profiles") && !doc.Has("instance_profiles") {
-			items = append(items, doc.JSON())
-			continue
-		}
-		var page struct {
-			Profiles         []json.RawMessage
-			InstanceProfiles []json.RawMessage `json:"instance_profiles"`
-			Next             *struct{}
-		}
-		report = append(report, joinery.FindingsOf(doc.Decode(&page))...)
-		items, partial = slices.Concat(items, page.Profiles, page.InstanceProfiles), page.Next != nil
+	if list.Partial {
+		report.AddWarning("instancetype.partial-list", list.Name, "the list links to a next page, so profiles are missing", "add the other pages")
 	}
-	if partial {
-		report.AddWarning("instancetype.partial-list", name, "the list links to a next page, so profiles are missing", "add the other pages")
-	}
-
 	var types []Type
-	for i, item := range items {
-		t, err := decodeProfile(item)
+	for _, item := range list.Items {
+		t, err := decodeProfile(item.JSON())
 		if err != nil {
-			report.AddWarning("instancetype.malformed", name, fmt.Sprintf("profile %d (%q) is skipped: %v", i+1, t.Name, err), "correct it, or export the list again")
+			report.AddWarning("instancetype.malformed", item.Position(), fmt.Sprintf("profile %q is skipped: %v", t.Name, err), "correct it, or export the list again")
 			continue
 		}
 		types = append(types, t)
 	}
 	if len(types) == 0 {
-		report.AddError("instancetype.no-profiles", name, "has no usable profile", "give the output of `ibmcloud is instance-profiles --output json`")
+		report.AddError("instancetype.no-profiles", list.Name, "has no usable profile", "give the output of `ibmcloud is instance-profiles --output json`")
 	}
 	return types, report
 }

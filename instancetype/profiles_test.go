@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/instancetype"
 	"github.com/joinery/joinery/internal/testenv"
 )
@@ -19,6 +20,8 @@ func readFile(t testing.TB, path string) string {
 	return string(data)
 }
 
+func files(text string) []joinery.File { return []joinery.File{{Name: "f", Data: []byte(text)}} }
+
 func TestProfilesAreReadInEveryShapeOfFieldAndOfList(t *testing.T) {
 	want := []instancetype.Type{
 		{Name: "bx2d-2x8", Family: "bx2d", Architecture: "amd64", CPU: 2, MemoryGiB: 8, StorageGB: 150, BandwidthMbps: 4000, Status: "previous", Zones: []string{"eu-de-1", "eu-de-2"}},
@@ -29,11 +32,11 @@ func TestProfilesAreReadInEveryShapeOfFieldAndOfList(t *testing.T) {
 	array := readFile(t, "testdata/profiles.json")
 	for _, text := range []string{array, strings.NewReplacer(`: 8}`, `: 8.0}`, `: 2}`, `: "2"}`).Replace(array),
 		`{"profiles": ` + array + `}`, `{"vpcs": [], "instance_profiles": ` + array + `}`} {
-		types, report := instancetype.ReadProfiles("f", []byte(text))
+		types, report := instancetype.ReadProfiles(files(text))
 		assert.Empty(t, report)
 		assert.Equal(t, want, types)
 	}
-	_, report := instancetype.ReadProfiles("f", []byte(`{"next": {"href": "x"}, "profiles": `+array+`}`))
+	_, report := instancetype.ReadProfiles(files(`{"next": {"href": "x"}, "profiles": ` + array + `}`))
 	assert.Equal(t, []string{"instancetype.partial-list"}, report.Codes())
 }
 
@@ -46,17 +49,17 @@ func TestMalformedProfileIsSkippedAndTheRestStay(t *testing.T) {
 		`{"name": "a\u001b[0m"}`:                                                 "no usable name",
 		`7`:                                                                      "cannot be a JSON number",
 	} {
-		types, report := instancetype.ReadProfiles("f", []byte(`{"profiles": `+strings.Replace(readFile(t, "testdata/profiles.json"), "[", "["+bad+",", 1)+"}"))
+		types, report := instancetype.ReadProfiles(files(`{"profiles": ` + strings.Replace(readFile(t, "testdata/profiles.json"), "[", "["+bad+",", 1) + "}"))
 		assert.Len(t, types, 4)
 		require.Equal(t, []string{"instancetype.malformed"}, report.Codes())
 		assert.Contains(t, report[0].Message, cause)
 	}
-	_, report := instancetype.ReadProfiles("f", []byte("[]"))
+	_, report := instancetype.ReadProfiles(files("[]"))
 	assert.ErrorContains(t, report.Err(), "has no usable profile")
 }
 
 func TestRealProfilesAgreeWithTheBuiltInTable(t *testing.T) {
-	types, report := instancetype.ReadProfiles("f", []byte(readFile(t, testenv.ReferenceData(t, "ibm", "profiles-api-au-syd.json"))))
+	types, report := instancetype.ReadProfiles(files(readFile(t, testenv.ReferenceData(t, "ibm", "profiles-api-au-syd.json"))))
 	assert.Empty(t, report)
 	require.Len(t, types, 6)
 	for _, got := range types {
@@ -70,7 +73,7 @@ func FuzzReadProfiles(f *testing.F) {
 	f.Add(readFile(f, "testdata/profiles.json"))
 	f.Add(`{"profiles": [null, {"name": "a-1x2", "vcpu_count": {"type": "enum", "values": []}}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		types, report := instancetype.ReadProfiles("f", []byte(text))
+		types, report := instancetype.ReadProfiles(files(text))
 		require.True(t, len(types) > 0 || report.HasErrors())
 		for _, read := range types {
 			require.Positive(t, min(read.CPU, read.MemoryGiB, len(read.Name), len(read.Architecture)))

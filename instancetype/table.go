@@ -1,13 +1,9 @@
 package instancetype
 
 import (
-	"bytes"
 	_ "embed" // For the built-in table.
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/joinery/joinery"
@@ -23,14 +19,6 @@ type Table struct {
 	regions  []tableRegion
 	profiles map[string]Type
 	prices   map[[2]string]tablePrice // By region and profile.
-}
-
-// tableLine is one line of a table's text, which has exactly one of these.
-type tableLine struct {
-	Source  *tableSource  `json:"source,omitempty"`
-	Region  *tableRegion  `json:"region,omitempty"`
-	Profile *tableProfile `json:"profile,omitempty"`
-	Price   *tablePrice   `json:"price,omitempty"`
 }
 
 type tableSource struct {
@@ -66,9 +54,8 @@ type tablePrice struct {
 
 // BuiltIn returns the table that is compiled in. It has every documented profile, without zones, and prices for part of them.
 func BuiltIn() *Table {
-	var table Table
-	_ = table.UnmarshalText([]byte(builtInTable)) // A test reads it and checks the error.
-	return &table
+	table, _ := ReadTable(joinery.File{Name: "builtin.jsonl", Data: []byte(builtInTable)}) // A test checks the report.
+	return table
 }
 
 // Regions returns, sorted, the regions that the table has figures for.
@@ -142,57 +129,4 @@ func (t *Table) prepare() {
 	if t.profiles == nil {
 		t.profiles, t.prices = map[string]Type{}, map[[2]string]tablePrice{}
 	}
-}
-
-// MarshalText writes one JSON object to a line, in a fixed order, so that a new table makes a small diff.
-func (t *Table) MarshalText() ([]byte, error) {
-	var lines []tableLine
-	for _, source := range t.sources {
-		lines = append(lines, tableLine{Source: &source})
-	}
-	for _, region := range t.regions {
-		lines = append(lines, tableLine{Region: &region})
-	}
-	for _, name := range slices.Sorted(maps.Keys(t.profiles)) {
-		lines = append(lines, tableLine{Profile: &tableProfile{Type: t.profiles[name]}})
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(t.prices), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
-		lines = append(lines, tableLine{Price: new(t.prices[key])})
-	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	for _, line := range lines {
-		if err := encoder.Encode(line); err != nil {
-			return nil, err
-		}
-	}
-	return text.Bytes(), nil
-}
-
-// UnmarshalText reads what MarshalText wrote. On an error the table is unchanged.
-func (t *Table) UnmarshalText(text []byte) error {
-	var read Table
-	read.prepare()
-	for i, encoded := range strings.Split(string(text), "\n") {
-		if strings.TrimSpace(encoded) == "" {
-			continue
-		}
-		var line tableLine
-		switch err := json.Unmarshal([]byte(encoded), &line); {
-		case err != nil:
-			return fmt.Errorf("line %d of the table: %w", i+1, err)
-		case line.Source != nil:
-			read.sources = append(read.sources, *line.Source)
-		case line.Region != nil:
-			read.regions = append(read.regions, *line.Region)
-		case line.Profile != nil:
-			read.profiles[line.Profile.Name] = line.Profile.Type
-		case line.Price != nil && line.Price.AsOf != "":
-			read.prices[[2]string{line.Price.Region, line.Price.Profile}] = *line.Price
-		default:
-			return fmt.Errorf("line %d of the table is not a source, a region, a profile or a dated price", i+1)
-		}
-	}
-	*t = read
-	return nil
 }

@@ -13,10 +13,23 @@ import (
 
 func TestBuiltInTableIsAsTheCommandWritesIt(t *testing.T) {
 	text := readFile(t, "builtin.jsonl")
-	require.NoError(t, new(instancetype.Table).UnmarshalText([]byte(text)))
-	written, err := instancetype.BuiltIn().MarshalText()
-	require.NoError(t, err)
-	assert.Equal(t, text, string(written))
+	_, report := instancetype.ReadTable(files(text)[0])
+	require.Empty(t, report)
+	assert.Equal(t, text, instancetype.BuiltIn().Text())
+}
+
+func TestTableOfAnotherFormatIsRefusedWithTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"formatVersion":2,"source":7}` + "\nanything": "f:1: has format version 2, and this release reads up to 1; upgrade Joinery",
+		`{"region":{"name":"a"}}`:                       "f:1: does not start with a table's formatVersion",
+		"":                                              "f:1: does not start with a table's formatVersion",
+		`{"formatVersion":1}` + "\n\n{}":                "f:3: is not a source",
+		`{"formatVersion":1}` + "\n{":                   "f:2: is not one JSON object",
+	} {
+		table, report := instancetype.ReadTable(files(text)[0])
+		assert.ErrorContains(t, report.Err(), want)
+		assert.Nil(t, table)
+	}
 }
 
 func TestEveryBuiltInPriceIsADatedEstimate(t *testing.T) {
@@ -32,22 +45,21 @@ func TestEveryBuiltInPriceIsADatedEstimate(t *testing.T) {
 }
 
 func TestRegionWithoutFiguresIsScaledFromAnother(t *testing.T) {
-	var table instancetype.Table
-	require.NoError(t, table.UnmarshalText([]byte(`{"region":{"name":"*","percent":200,"of":"base"}}
+	table, report := instancetype.ReadTable(files(`{"formatVersion":1}
+		{"region":{"name":"*","percent":200,"of":"base"}}
 		{"region":{"name":"near","percent":110,"of":"base"}}
 		{"profile":{"name":"a-2x8","cpu":2,"memoryGiB":8}}
 		{"price":{"region":"base","profile":"a-2x8","usd":"0.10","asOf":"2026-01"}}
-		{"price":{"region":"own","profile":"a-2x8","usd":"0.50","asOf":"2026-01"}}`)))
+		{"price":{"region":"own","profile":"a-2x8","usd":"0.50","asOf":"2026-01"}}`)[0])
+	require.Empty(t, report)
 	for region, want := range map[string]joinery.Price{"base": cents(10), "near": cents(11), "own": cents(50), "other": cents(20)} {
 		assert.Equal(t, want, table.Catalog(region).Types()[0].HourlyPrice, region)
 	}
-	require.ErrorContains(t, table.UnmarshalText([]byte("\n{}")), "line 2")
-	assert.Len(t, table.Catalog("base").Types(), 1)
 }
 
 func TestRecordedRegionHasOnlyItsOwnRealPrices(t *testing.T) {
 	table := instancetype.BuiltIn()
-	mixed := table.Catalog("eu-de").WithPrices(map[string]joinery.Price{"bx2-2x8": cents(7)})
+	mixed := table.Estimate(table.Catalog("eu-de").WithQuotes(map[string]instancetype.Quote{"bx2-2x8": {OnDemand: cents(7)}}), "eu-de")
 	table.Record("eu-de", mixed, "a test", time.Date(2030, 1, 2, 0, 0, 0, 0, time.UTC))
 	estimates, _ := table.Catalog("eu-de").Estimates()
 	assert.Equal(t, instancetype.Estimates{Priced: 1, Total: len(mixed.Names()), Oldest: "2030-01-02", Newest: "2030-01-02"}, estimates)

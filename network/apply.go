@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/manifest"
 )
 
 // Cloud is a live account, such as an *ibmcloud.Client. It has no way to change or delete anything.
@@ -92,30 +91,4 @@ func (p Plan) changes(cloud Cloud) (changes []change) {
 		changes = append(changes, change{rule.String(), "security group " + rule.Group, func(ctx context.Context) error { return cloud.AddRule(ctx, rule) }})
 	}
 	return changes
-}
-
-// ReadPlan reads a saved plan. It refuses a format that this release does not know. Its errors are joinery.Findings.
-func ReadPlan(data []byte) (Plan, error) {
-	docs, report := manifest.Parse("plan", data)
-	if report.HasErrors() {
-		return Plan{}, report.Err()
-	}
-	var saved struct {
-		Plan
-		Findings joinery.Report `json:"findings"`
-		// These are in the output of a dry run.
-		Added  int  `json:"added"`
-		DryRun bool `json:"dryRun"`
-	}
-	var version struct {
-		Number int `json:"formatVersion"`
-	}
-	if len(docs) != 1 || docs[0].Decode(&version) != nil || version.Number != planFormatVersion {
-		report.AddError("network.plan-format", "plan", fmt.Sprintf("this is not one plan of format version %d", planFormatVersion), "make the plan again with this release, as JSON")
-		return Plan{}, report.Err()
-	}
-	if err := docs[0].DecodeStrict(&saved).Err(); err != nil {
-		return Plan{}, err
-	}
-	return saved.Plan, nil
 }

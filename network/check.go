@@ -2,73 +2,11 @@ package network
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/suggest"
 )
-
-// Verdict says whether traffic gets through.
-type Verdict string
-
-// The verdicts. Unknown means that the snapshot lacks something, that an appliance
-// decides, or that only some of the addresses or client ports pass.
-const (
-	Allowed Verdict = "allowed"
-	Denied  Verdict = "denied"
-	Unknown Verdict = "unknown"
-)
-
-func (v Verdict) worseThan(other Verdict) bool {
-	return v == Denied && other != Denied || v == Unknown && other == Allowed
-}
-
-// Layer is a part of a VPC that can stop traffic.
-type Layer string
-
-// The layers.
-const (
-	LayerSecurityGroup Layer = "security-group"
-	LayerACL           Layer = "acl"
-	LayerRoute         Layer = "route"
-	LayerGateway       Layer = "gateway"
-)
-
-// Step is what one layer does with the request or the reply.
-type Step struct {
-	Layer   Layer   `json:"layer"`
-	Reply   bool    `json:"reply"`
-	Verdict Verdict `json:"verdict"`
-	// Reason names the rule that decided, or what is missing.
-	Reason string `json:"reason"`
-	// Fix is the smallest change that lets the traffic through, or what to add to the snapshot.
-	Fix string `json:"fix,omitempty"`
-}
-
-// Result is the answer to a Query. Its steps are in the order that packets meet them, and go on after a denial.
-type Result struct {
-	Verdict Verdict `json:"verdict"`
-	Steps   []Step  `json:"steps"`
-}
-
-// Decider returns the first step that has the result's verdict.
-func (r Result) Decider() Step {
-	if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.Verdict == r.Verdict }); i >= 0 {
-		return r.Steps[i]
-	}
-	return Step{Verdict: r.Verdict}
-}
-
-func resultOf(outcomes []outcome) Result {
-	result := Result{Verdict: overall(outcomes)}
-	for _, o := range outcomes {
-		reason, fix := o.explain()
-		result.Steps = append(result.Steps, Step{o.layer, o.reply, o.verdict, reason, fix})
-	}
-	return result
-}
 
 // Query asks whether From can reach To.
 type Query struct {
@@ -85,14 +23,14 @@ type Query struct {
 
 // Check answers a query. TCP needs its reply to pass too. UDP and ICMP can be of use one way,
 // so a blocked reply to those is only a warning. An error in the report means that there is no answer.
-func (n Network) Check(q Query) (Result, joinery.Report) {
+func (n Network) Check(q Query) (Decision, joinery.Report) {
 	x := newIndex(n)
 	from, to, report := x.resolve(q)
 	if protocols, _ := q.Traffic.Protocol.span(); protocols == nothing || portSpan(q.Traffic.PortMin, q.Traffic.PortMax) == nothing || numbers(q.SourcePort, q.SourcePort) == nothing {
 		report.AddError("network.bad-value", "traffic", fmt.Sprintf("%q from port %d is not traffic that can be checked", q.Traffic, q.SourcePort), "give a known protocol, and ports from 1 to 65535")
 	}
 	if report.HasErrors() {
-		return Result{Verdict: Unknown, Steps: []Step{}}, report
+		return Decision{Verdict: Unknown, Steps: []Step{}}, report
 	}
 
 	request := requestLeg(from, to, q.Traffic, q.SourcePort)
@@ -100,15 +38,15 @@ func (n Network) Check(q Query) (Result, joinery.Report) {
 	if q.Traffic.Protocol == TCP {
 		outcomes = x.evaluate(outcomes, request.answer())
 	} else if q.Traffic.canBeAnswered() && overall(outcomes) == Allowed {
-		if reply := resultOf(x.evaluate(nil, request.answer())); reply.Verdict != Allowed {
-			report.AddWarning("network.reply-blocked", "", fmt.Sprintf("the request arrives, but a reply is %s: %s", reply.Verdict, reply.Decider().Reason), reply.Decider().Fix)
+		if reply := decide(x.evaluate(nil, request.answer())); reply.Verdict != Allowed {
+			report.AddWarning("network.reply-blocked", "", "the request arrives, but a reply may not: "+reply.DecidedBy, reply.Fix)
 		}
 	}
 	report = append(report, caveats(outcomes)...)
 	if request.staysInVPC() {
 		report = append(report, x.checkSameTable([]*joinery.Subnet{from.subnet, to.subnet})...)
 	}
-	return resultOf(outcomes), report
+	return decide(outcomes), report
 }
 
 func caveats(outcomes []outcome) (report joinery.Report) {
@@ -138,119 +76,4 @@ func (x *index) checkSameTable(subnets []*joinery.Subnet) (report joinery.Report
 			"attach one table to them all, unless the difference is meant")
 	}
 	return report
-}
-
-func (x *index) resolve(q Query) (from, to *end, report joinery.Report) {
-	froms, tos := x.candidates("from", q.From, &report), x.candidates("to", q.To, &report)
-	if q.VPC != "" {
-		vpc := x.findVPC(q.VPC, &report)
-		froms, tos = preferVPC(froms, vpc), preferVPC(tos, vpc)
-	}
-	if len(froms) == 1 && froms[0].subnet != nil {
-		tos = preferVPC(tos, froms[0].subnet.VPC)
-	} else if len(tos) == 1 && tos[0].subnet != nil {
-		froms = preferVPC(froms, tos[0].subnet.VPC)
-	}
-	if report.HasErrors() {
-		return nil, nil, report
-	}
-	if len(froms) > 1 || len(tos) > 1 {
-		report.AddError("network.ambiguous", "vpc", fmt.Sprintf("several VPCs have %s or %s", q.From, q.To), "name the VPC, or give addresses")
-		return nil, nil, report
-	}
-	from, to = froms[0], tos[0]
-	if owner := x.floatingIPOwner(to.prefix); owner != nil && from.subnet == nil {
-		if inside := x.endOf(owner); inside != nil {
-			to = inside
-		}
-	}
-	if from.subnet == nil && to.subnet == nil {
-		report.AddError("network.not-found", "from", fmt.Sprintf("neither %s nor %s is in a subnet of the input", q.From, q.To), addSubnets)
-	}
-	x.setGroups(from, "fromGroups", q.FromGroups, &report)
-	x.setGroups(to, "toGroups", q.ToGroups, &report)
-	return from, to, report
-}
-
-const addSubnets = "add the output of `ibmcloud is subnets --output json`"
-
-func (x *index) setGroups(e *end, path string, groups []string, report *joinery.Report) {
-	if len(groups) == 0 || e.subnet == nil {
-		return
-	}
-	e.groups = nil
-	for _, group := range groups {
-		e.groups = append(e.groups, x.findGroup(e.subnet.VPC, path, group, report))
-	}
-}
-
-func preferVPC(ends []*end, vpc string) []*end {
-	if kept := slices.DeleteFunc(slices.Clone(ends), func(e *end) bool { return e.subnet == nil || e.subnet.VPC != vpc }); len(kept) > 0 {
-		return kept
-	}
-	return ends
-}
-
-// endOf returns nil if the interface's subnet is not in the snapshot.
-func (x *index) endOf(nic *Interface) *end {
-	for _, subnet := range x.Subnets {
-		if subnet.ID == nic.Subnet && subnet.CIDR.Contains(nic.Address) {
-			return x.endAt(single(nic.Address), subnet.VPC)
-		}
-	}
-	return nil
-}
-
-// candidates returns what the text may mean, at most one thing in each VPC.
-func (x *index) candidates(path, text string, report *joinery.Report) []*end {
-	var ends []*end
-	add := func(e *end) {
-		if e != nil && !slices.ContainsFunc(ends, func(other *end) bool { return other.subnet.VPC == e.subnet.VPC }) {
-			ends = append(ends, e)
-		}
-	}
-	text = strings.TrimSpace(text)
-	prefix, _ := netip.ParsePrefix(text)
-	if address, err := netip.ParseAddr(text); err == nil {
-		prefix = single(address.Unmap())
-	}
-	if prefix.IsValid() {
-		prefix = normalize(prefix, path, report)
-		spansSubnets := false
-		for _, subnet := range x.Subnets {
-			if covers(subnet.CIDR, prefix) {
-				add(x.endAt(prefix, subnet.VPC))
-			}
-			spansSubnets = spansSubnets || prefix != anywhere && prefix.Overlaps(subnet.CIDR)
-		}
-		if len(ends) == 0 && (spansSubnets || !prefix.Addr().Is4()) {
-			report.AddError("network.bad-value", path, text+" is not an IPv4 range that lies in one subnet, or outside them all", "check one subnet or address at a time")
-		}
-		if len(ends) == 0 {
-			return []*end{outsideEnd(text, prefix)}
-		}
-		return ends
-	}
-
-	var names []string
-	for i, nic := range x.Interfaces {
-		if names = append(names, nic.Name); nic.Name == text {
-			add(x.endOf(&x.Interfaces[i]))
-		}
-	}
-	for i, subnet := range x.Subnets {
-		if names = append(names, subnetName(&subnet)); text != "" && (subnet.Name == text || subnet.ID == text) {
-			add(subnetEnd(&x.Subnets[i], nil))
-		}
-	}
-	switch {
-	case len(ends) > 0:
-	case slices.Contains(names, text):
-		report.AddError("network.not-found", path, "the subnet of "+text+" is not in the input", addSubnets)
-	case len(x.Interfaces) == 0:
-		report.AddError("network.not-found", path, fmt.Sprintf("%q is no address or subnet, and the input has no instances", text), addInstances)
-	default:
-		report.AddError("network.not-found", path, fmt.Sprintf("the input has no instance or subnet named %q", text), suggest.Fix(text, names))
-	}
-	return ends
 }

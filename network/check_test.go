@@ -41,21 +41,21 @@ func TestRoutesGoByZoneThenLongestPrefixThenPriority(t *testing.T) {
 	} {
 		n := threeZones()
 		n.RoutingTables[0].Routes = c.routes
-		result := check(t, n, "worker", "api", "tcp/6443")
-		assert.Equal(t, c.want, result.Verdict, name)
-		assert.Contains(t, result.Decider().Reason, c.by, name)
+		decision := check(t, n, "worker", "api", "tcp/6443")
+		assert.Equal(t, c.want, decision.Verdict, name)
+		assert.Contains(t, decision.DecidedBy, c.by, name)
 	}
 }
 
 func TestAnACLMustPassTheReplyToEveryClientPort(t *testing.T) {
 	n := threeZones()
 	prependACL(&n, network.ACLRule{ID: "no-high-ports", Action: network.Deny, Direction: network.Inbound, Traffic: traffic("tcp/30000-65535")})
-	result := check(t, n, "worker", "api", "tcp/6443")
+	decision := check(t, n, "worker", "api", "tcp/6443")
 	assert.Equal(t, network.Step{
 		Layer: network.LayerACL, Reply: true, Verdict: network.Denied,
 		Reason: "ACL acl, rule no-high-ports: deny inbound tcp/30000-65535 from 0.0.0.0/0 to 0.0.0.0/0",
 		Fix:    "add to ACL acl, before rule no-high-ports: allow inbound tcp/1024-65535 from 10.243.65.4/32 port 6443 to 10.243.0.4/32",
-	}, result.Decider())
+	}, decision.Steps[slices.IndexFunc(decision.Steps, func(s network.Step) bool { return s.Reason == decision.DecidedBy })])
 
 	n.ACLs[0].Rules[0].Traffic = traffic("tcp/40000")
 	assert.Equal(t, network.Unknown, check(t, n, "worker", "api", "tcp/6443").Verdict, "one connection in many fails")
@@ -64,15 +64,15 @@ func TestAnACLMustPassTheReplyToEveryClientPort(t *testing.T) {
 func TestABlockedReplyToUDPIsAWarning(t *testing.T) {
 	n := threeZones()
 	prependACL(&n, network.ACLRule{Action: network.Deny, Direction: network.Inbound, Destination: cidr("10.243.0.0/24"), Traffic: network.Traffic{Protocol: network.UDP}})
-	result, report := n.Check(network.Query{From: "worker", To: "api", Traffic: traffic("udp/53")})
-	assert.Equal(t, network.Allowed, result.Verdict)
+	decision, report := n.Check(network.Query{From: "worker", To: "api", Traffic: traffic("udp/53")})
+	assert.Equal(t, network.Allowed, decision.Verdict)
 	assert.Equal(t, []string{"network.reply-blocked"}, report.Codes())
 }
 
 func TestTheInternetNeedsAGatewayAndIBMsServicesDoNot(t *testing.T) {
 	n := threeZones()
 	assert.Equal(t, network.Allowed, check(t, n, "worker", "203.0.113.9", "tcp/443").Verdict)
-	assert.Contains(t, check(t, n, "203.0.113.9", "worker", "tcp/443").Decider().Reason, "no floating IP")
+	assert.Contains(t, check(t, n, "203.0.113.9", "worker", "tcp/443").DecidedBy, "no floating IP")
 	assert.Equal(t, network.Unknown, check(t, n, "worker", "192.168.7.7", "tcp/443").Verdict, "it may be over a VPN")
 
 	n.Subnets[0].PublicGateway = ""
@@ -118,8 +118,8 @@ func TestAQueryThatCannotBeAnsweredSaysWhy(t *testing.T) {
 		"no security group":      {From: "worker", FromGroups: []string{"k9s"}, To: "api", Traffic: common},
 		"not traffic that can b": {From: "worker", To: "api"},
 	} {
-		result, report := n.Check(q)
-		assert.Equal(t, network.Unknown, result.Verdict)
+		decision, report := n.Check(q)
+		assert.Equal(t, network.Unknown, decision.Verdict)
 		assert.ErrorContains(t, report.Err(), want)
 	}
 	assert.Equal(t, network.Allowed, check(t, n, "10.243.0.4", "api", "tcp/1").Verdict, "the other end settles the VPC")

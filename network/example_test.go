@@ -14,16 +14,16 @@ import (
 // savedVPC reads the saved output of `ibmcloud is subnets --output json` and its like.
 func savedVPC() network.Network {
 	paths, _ := filepath.Glob("testdata/vpc/*.json")
-	var files [][]byte
+	var files []joinery.File
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			log.Fatal(err)
 		}
-		files = append(files, data)
+		files = append(files, joinery.File{Name: path, Data: data})
 	}
-	vpc, _, err := network.FromDumps(files)
-	if err != nil {
+	vpc, report := network.Read(files)
+	if err := report.Err(); err != nil {
 		log.Fatal(err)
 	}
 	return vpc
@@ -31,18 +31,18 @@ func savedVPC() network.Network {
 
 func ExampleNetwork_Check() {
 	api := network.Traffic{Protocol: network.TCP, PortMin: 6443, PortMax: 6443}
-	result, _ := savedVPC().Check(network.Query{From: "worker-3", To: "api-1", Traffic: api})
-	fmt.Println(result.Verdict)
-	fmt.Println(result.Decider().Fix)
+	decision, _ := savedVPC().Check(network.Query{From: "worker-3", To: "api-1", Traffic: api})
+	fmt.Println(decision.Verdict)
+	fmt.Println(decision.Fix)
 	// Output:
-	// denied
+	// deny
 	// add to security group k8s: inbound tcp/6443 from 10.243.128.4/32
 }
 
 func ExampleNetwork_Plan() {
 	plan, report := savedVPC().Plan(network.Request{
 		APIServer:     netip.MustParseAddrPort("10.243.65.4:6443"),
-		CNI:           joinery.CNI{Name: "calico", Mode: "vxlan"},
+		CNI:           joinery.CNI{Name: joinery.CNICalico, Mode: joinery.ModeVXLAN},
 		SecurityGroup: "k8s",
 	})
 	fmt.Println(report.Err())

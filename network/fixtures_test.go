@@ -73,15 +73,22 @@ func bare() network.Network {
 
 func read(t *testing.T, paths ...string) network.Network {
 	t.Helper()
-	var files [][]byte
+	var files []joinery.File
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
-		files = append(files, data)
+		files = append(files, joinery.File{Name: path, Data: data})
 	}
-	n, _, err := network.FromDumps(files)
-	require.NoError(t, err)
+	n, report := network.Read(files)
+	require.NoError(t, report.Err())
 	return n
+}
+
+func filesOf(texts ...string) (files []joinery.File) {
+	for _, text := range texts {
+		files = append(files, joinery.File{Name: "f", Data: []byte(text)})
+	}
+	return files
 }
 
 // dumps returns the sample VPC's files, less those named.
@@ -97,11 +104,11 @@ func dumps(t *testing.T, without ...string) (paths []string) {
 	return paths
 }
 
-func check(t *testing.T, n network.Network, from, to, port string) network.Result {
+func check(t *testing.T, n network.Network, from, to, port string) network.Decision {
 	t.Helper()
-	result, report := n.Check(network.Query{From: from, To: to, Traffic: traffic(port)})
+	decision, report := n.Check(network.Query{From: from, To: to, Traffic: traffic(port)})
 	require.NoError(t, report.Err())
-	return result
+	return decision
 }
 
 func texts[T interface{ String() string }](items []T) (all []string) {

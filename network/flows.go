@@ -109,8 +109,8 @@ func (n Network) CheckFlows(request Request) ([]Flow, joinery.Report) {
 	for i, f := range c.flows {
 		outcomes := x.evaluateFlow(f)
 		found.add(f, outcomes, !f.optional())
-		result := resultOf(slices.DeleteFunc(outcomes, func(o outcome) bool { return o.verdict == Allowed }))
-		checked[i] = Flow{f.purpose, f.from.endpoint(), f.to.endpoint(), f.traffic, f.optional(), result.Verdict, result.Steps}
+		decision := decide(slices.DeleteFunc(outcomes, func(o outcome) bool { return o.verdict == Allowed }))
+		checked[i] = Flow{f.purpose, f.from.endpoint(), f.to.endpoint(), f.traffic, f.optional(), decision.Verdict, decision.Steps}
 	}
 	return checked, append(report, found.report()...)
 }

@@ -2,10 +2,7 @@ package network
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/joinery/joinery"
 )
@@ -74,7 +71,7 @@ func (n Network) Graph(flows []Flow) Graph {
 		}
 		link := &g.Links[links[ends]]
 		if f.Verdict.worseThan(link.Verdict) {
-			link.Verdict, link.Purposes, link.Reason = f.Verdict, nil, Result{f.Verdict, f.Obstacles}.Decider().Reason
+			link.Verdict, link.Purposes, link.Reason = f.Verdict, nil, newDecision(f.Verdict, f.Obstacles).DecidedBy
 		}
 		if f.Verdict == link.Verdict && !slices.Contains(link.Purposes, f.Purpose) {
 			link.Purposes = append(link.Purposes, f.Purpose)
@@ -109,47 +106,4 @@ func lookOf(verdict Verdict) look {
 		return look{"blocked", "✗", "#c5221f", "#fce8e6", "7 4"}
 	}
 	return look{"unknown", "?", "#9a6700", "#fff4d6", "2 4"}
-}
-
-// Mermaid returns the graph as a Mermaid flowchart.
-func (g Graph) Mermaid() []byte {
-	out := []byte("flowchart LR\n")
-	for z, zone := range g.zones() {
-		out = fmt.Appendf(out, "  subgraph z%d[\"%s\"]\n", z, mermaidText(cmp.Or(g.Places[zone[0]].Zone, outsideTitle)))
-		for _, i := range zone {
-			label := mermaidText(g.Places[i].Name) + "<br>" + mermaidText(g.Places[i].CIDR)
-			if g.Places[i].APIServer {
-				label += "<br>API server"
-			}
-			out = fmt.Appendf(out, "    p%d[\"%s\"]\n", i, label)
-		}
-		out = append(out, "  end\n"...)
-	}
-	drawn := 0
-	for _, link := range g.Links {
-		style, label, arrow := lookOf(link.Verdict), mermaidText(strings.Join(link.Purposes, ", ")), "-->"
-		switch {
-		case link.Verdict == Allowed && link.From == link.To:
-			continue
-		case link.Verdict == Denied:
-			label, arrow = style.word+": "+label, "-.-x"
-		case link.Verdict != Allowed:
-			label, arrow = style.word+": "+label, "-.->"
-		}
-		out = fmt.Appendf(out, "  p%d %s|\"%s\"| p%d\n  linkStyle %d stroke:%s\n", link.From, arrow, label, link.To, drawn, style.color)
-		drawn++
-	}
-	return out
-}
-
-func mermaidText(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,/_-", r) {
-			escaped.WriteRune(r)
-		} else {
-			fmt.Fprintf(&escaped, "#%d;", r)
-		}
-	}
-	return escaped.String()
 }

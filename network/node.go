@@ -79,11 +79,11 @@ func (n Network) CheckNode(node Node, cluster joinery.Cluster, apiServer netip.A
 
 // CheckInternet says whether the node could reach every public address over HTTPS. Unknown means
 // that it reaches only some, that a route sends it to an appliance, or that the snapshot lacks something.
-func (n Network) CheckInternet(node Node) Result {
+func (n Network) CheckInternet(node Node) Decision {
 	x := newIndex(n)
 	self := x.nodeEnd(node.Subnet, node.SecurityGroups)
 	if self == nil {
-		return resultOf([]outcome{missing(LayerGateway, "subnet "+node.Subnet+" is not in the snapshot", addSubnets)})
+		return decide([]outcome{missing(LayerGateway, "subnet "+node.Subnet+" is not in the snapshot", addSubnets)})
 	}
-	return resultOf(x.evaluateFlow(flow{&service{purpose: purposeRegistries, traffic: tcp(httpsPort)}, self, outsideEnd("", anywhere)}))
+	return decide(x.evaluateFlow(flow{&service{purpose: purposeRegistries, traffic: tcp(httpsPort)}, self, outsideEnd("", anywhere)}))
 }

@@ -19,8 +19,6 @@ const (
 	maxPrefixLengths = 14
 )
 
-const planFormatVersion = 1
-
 // Plan is what a network lacks for a cluster. It only ever adds. Its JSON can be saved, and read by [ReadPlan].
 type Plan struct {
 	FormatVersion int     `json:"formatVersion"`

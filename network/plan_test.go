@@ -103,8 +103,8 @@ func TestSeparateGroupsKeepWorkersAwayFromEtcd(t *testing.T) {
 	n.SecurityGroups = append(n.SecurityGroups, network.SecurityGroup{ID: "masters", VPC: "vpc"})
 	p, _ := plan(t, n, network.Request{CNI: vxlan, SecurityGroup: "k8s", ControlPlaneGroup: "masters", ControlPlaneSubnets: []string{"workers-3"}})
 	verdict := func(from, to, port string) network.Verdict {
-		result, _ := n.With(p).Check(network.Query{From: "workers-3", FromGroups: []string{from}, To: "control-plane", ToGroups: []string{to}, Traffic: traffic(port)})
-		return result.Verdict
+		decision, _ := n.With(p).Check(network.Query{From: "workers-3", FromGroups: []string{from}, To: "control-plane", ToGroups: []string{to}, Traffic: traffic(port)})
+		return decision.Verdict
 	}
 	assert.Equal(t, network.Allowed, verdict("k8s", "masters", "tcp/6443"))
 	assert.Equal(t, network.Allowed, verdict("masters", "masters", "tcp/2380"))

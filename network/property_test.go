@@ -239,12 +239,12 @@ func TestAVerdictOnTwoSubnetsHoldsForEachPacketBetweenThem(t *testing.T) {
 		for range 20 {
 			from, to, fromGroup, toGroup := pick(d, n.Subnets...), pick(d, n.Subnets...), pick(d, "group0", "group0", "group1"), pick(d, "group0", "group0", "group1")
 			sent := traffic(pick(d, "tcp/6443", "tcp/10250", "tcp/2379", "tcp/5473", "udp/4789", "udp/8472"))
-			result, report := n.Check(network.Query{From: from.ID, FromGroups: []string{fromGroup}, To: to.ID, ToGroups: []string{toGroup}, Traffic: sent})
+			decision, report := n.Check(network.Query{From: from.ID, FromGroups: []string{fromGroup}, To: to.ID, ToGroups: []string{toGroup}, Traffic: sent})
 			require.NoError(t, report.Err())
-			seen[result.Verdict]++
-			for i := 0; i < 10 && result.Verdict != network.Unknown; i++ {
+			seen[decision.Verdict]++
+			for i := 0; i < 10 && decision.Verdict != network.Unknown; i++ {
 				p := packet{machine(from, fromGroup), machine(to, toGroup), 32768 + d.IntN(28232), sent.PortMin, sent.Protocol}
-				require.Equal(t, result.Verdict == network.Allowed, p.connects(n), "seed %d: %+v: %+v", seed, p, result)
+				require.Equal(t, decision.Verdict == network.Allowed, p.connects(n), "seed %d: %+v: %+v", seed, p, decision)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package network
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -9,14 +8,13 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
-// FromDumps reads what `ibmcloud is ... --output json` or the REST API returns: arrays, pages or single objects,
-// or one object of such arrays, in any mix and order. The error joins the report's errors.
-func FromDumps(files [][]byte) (Network, joinery.Report, error) {
-	var r reader
-	for i, file := range files {
-		docs, findings := manifest.Parse(fmt.Sprintf("file %d", i+1), file)
-		r.report = append(r.report, findings...)
-		for _, doc := range docs {
+// Read reads what `ibmcloud is ... --output json` or the REST API returns: arrays, pages or single objects, or one
+// object of such arrays, in any mix and order. Kubernetes Nodes are left to [ReadNodes]. If the report has an error the network is empty.
+func Read(files []joinery.File) (Network, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
+	r := reader{report: report}
+	for _, doc := range docs {
+		if doc.Kind != "Node" {
 			r.readDocument(doc)
 		}
 	}
@@ -27,10 +25,10 @@ func FromDumps(files [][]byte) (Network, joinery.Report, error) {
 	r.network.SecurityGroups = distinct(&r, "security group", r.network.SecurityGroups, func(g SecurityGroup) string { return g.ID })
 	r.network.ACLs = distinct(&r, "ACL", r.network.ACLs, func(a ACL) string { return a.ID })
 	r.network.RoutingTables = distinct(&r, "routing table", r.network.RoutingTables, func(t RoutingTable) string { return t.ID })
-	if err := r.report.Err(); err != nil {
-		return Network{}, r.report, err
+	if r.report.HasErrors() {
+		return Network{}, r.report
 	}
-	return r.network, r.report, nil
+	return r.network, r.report
 }
 
 // reader gathers resources. Those that are spread over several listings are linked at the end.
@@ -92,8 +90,8 @@ func (r *reader) readDocument(doc manifest.Document) {
 		return
 	}
 	recognized := false
-	for pair := range slices.Chunk(doc.Node.Content, 2) {
-		kind, list := pair[0].Value, pair[1]
+	for key, list := range manifest.Pairs(doc.Node) {
+		kind := key.Value
 		if list.Tag != "!!seq" || doc.Has("id") {
 			continue
 		}

@@ -18,47 +18,46 @@ func TestWhatADumpLacksIsUnknownAndSaysWhatToAdd(t *testing.T) {
 		"security-groups": "security-groups", "network-acls": "network-acls", "instances": "instances",
 		"routing-tables": "vpc-routing-tables", "routes": "vpc-routing-table-routes",
 	} {
-		result := check(t, read(t, dumps(t, file)...), "10.243.0.4", "10.243.65.4", "tcp/6443")
-		assert.Equal(t, network.Unknown, result.Verdict, file)
-		assert.Contains(t, result.Decider().Fix, "ibmcloud is "+command)
+		decision := check(t, read(t, dumps(t, file)...), "10.243.0.4", "10.243.65.4", "tcp/6443")
+		assert.Equal(t, network.Unknown, decision.Verdict, file)
+		assert.Contains(t, decision.Fix, "ibmcloud is "+command)
 	}
 }
 
 func TestPagesAndOneObjectOfArraysReadAsArraysDo(t *testing.T) {
-	var pages [][]byte
-	var members []string
+	var pages, members []string
 	for _, path := range dumps(t) {
 		data, err := os.ReadFile(path)
 		require.NoError(t, err)
 		key := strings.NewReplacer("testdata/vpc/", "", ".json", "", "-", "_").Replace(path)
 		members = append(members, fmt.Sprintf("%q: %s", key, data))
-		pages = append(pages, fmt.Appendf(nil, `{"limit": 50, %q: %s}`, key, data))
+		pages = append(pages, fmt.Sprintf(`{"limit": 50, %q: %s}`, key, data))
 	}
-	for _, files := range [][][]byte{pages, {[]byte("{" + strings.Join(members, ",") + "}")}, append(pages, pages...)} {
-		n, report, err := network.FromDumps(files)
-		require.NoError(t, err)
+	for _, files := range [][]string{pages, {"{" + strings.Join(members, ",") + "}"}, append(pages, pages...)} {
+		n, report := network.Read(filesOf(files...))
+		require.NoError(t, report.Err())
 		assert.Empty(t, report)
 		assert.Equal(t, read(t, dumps(t)...), n)
 	}
 }
 
 func TestOnlyADefaultTableIsPresumedEmptyAndOnlyInAWholeSnapshot(t *testing.T) {
-	n, report, err := network.FromDumps([][]byte{[]byte(`{"vpcs": [{"id": "v", "default_routing_table": {"id": "t"}}], "subnets": [], "network_acls": [], "security_groups": []}`)})
-	require.NoError(t, err)
+	n, report := network.Read(filesOf(`{"vpcs": [{"id": "v", "default_routing_table": {"id": "t"}}], "subnets": [], "network_acls": [], "security_groups": []}`))
+	require.NoError(t, report.Err())
 	assert.Equal(t, []network.RoutingTable{{ID: "t"}}, n.RoutingTables)
 	assert.Equal(t, []string{"network.routes-presumed"}, report.Codes())
 
-	n, _, err = network.FromDumps([][]byte{[]byte(`[{"id": "v", "default_routing_table": {"id": "t"}}]`)})
-	require.NoError(t, err)
+	n, report = network.Read(filesOf(`[{"id": "v", "default_routing_table": {"id": "t"}}]`))
+	require.NoError(t, report.Err())
 	assert.Empty(t, n.RoutingTables)
 }
 
 func TestEveryShapeOfNextHopIsReadAndKept(t *testing.T) {
-	read, _, err := network.FromDumps([][]byte{[]byte(`{"id": "table", "is_default": true, "routes": [
+	read, report := network.Read(filesOf(`{"id": "table", "is_default": true, "routes": [
 		{"id": "a", "zone": {"name": "eu-de-1"}, "destination": "192.168.0.0/24", "action": "deliver", "next_hop": {"address": "10.240.0.4"}},
 		{"id": "b", "zone": {"name": "eu-de-1"}, "destination": "192.168.1.0/24", "action": "deliver", "next_hop": {"id": "vpn-1", "name": "office"}},
-		{"id": "c", "zone": {"name": "eu-de-1"}, "destination": "192.168.2.0/24", "action": "drop", "next_hop": {"address": "0.0.0.0"}}]}`)})
-	require.NoError(t, err)
+		{"id": "c", "zone": {"name": "eu-de-1"}, "destination": "192.168.2.0/24", "action": "drop", "next_hop": {"address": "0.0.0.0"}}]}`))
+	require.NoError(t, report.Err())
 	n := bare()
 	n.RoutingTables = read.RoutingTables
 	request := network.Request{APIServer: apiServer, CNI: vxlan, SecurityGroup: "k8s"}
@@ -73,15 +72,15 @@ func TestEveryShapeOfNextHopIsReadAndKept(t *testing.T) {
 }
 
 func TestAnOldAllRuleDoesNotCoverIPInIP(t *testing.T) {
-	read, _, err := network.FromDumps([][]byte{[]byte(`{"id": "open", "targets": [], "rules": [
+	read, report := network.Read(filesOf(`{"id": "open", "targets": [], "rules": [
 		{"direction": "inbound", "protocol": "all", "remote": {"cidr_block": "0.0.0.0/0"}},
-		{"direction": "outbound", "protocol": "all", "remote": {"cidr_block": "0.0.0.0/0"}}]}`)})
-	require.NoError(t, err)
+		{"direction": "outbound", "protocol": "all", "remote": {"cidr_block": "0.0.0.0/0"}}]}`))
+	require.NoError(t, report.Err())
 	n := threeZones()
 	n.SecurityGroups = read.SecurityGroups
 	assert.Equal(t, network.Allowed, check(t, n, "worker", "api", "udp/4789").Verdict)
-	result, report := n.Check(network.Query{From: "worker", To: "api", Traffic: traffic("ip_in_ip")})
-	assert.Equal(t, network.Denied, result.Verdict)
+	decision, report := n.Check(network.Query{From: "worker", To: "api", Traffic: traffic("ip_in_ip")})
+	assert.Equal(t, network.Denied, decision.Verdict)
 	require.Equal(t, []string{"network.ip-in-ip"}, report.Codes())
 	assert.Contains(t, report[0].Fix, "VXLAN (udp/4789")
 }
@@ -98,16 +97,15 @@ func TestABadDumpIsRefusedWithTheField(t *testing.T) {
 		`{"name": "a", "rules": [{"action": "permit"}]}`:                                                                             "allow or deny",
 		`[{"id": "a", "ipv4_cidr_block": "10.0.0.0/24", ` + zone + `}, {"id": "a", "ipv4_cidr_block": "10.0.1.0/24", ` + zone + `}]`: "twice",
 	} {
-		_, _, err := network.FromDumps([][]byte{[]byte(dump)})
-		assert.ErrorContains(t, err, want)
+		_, report := network.Read(filesOf(dump))
+		assert.ErrorContains(t, report.Err(), want)
 	}
 }
 
 func TestWhatIsSkippedOrCutShortGetsAWarning(t *testing.T) {
-	_, report, err := network.FromDumps([][]byte{
-		[]byte(`{"errors": [{"code": "not_authorized"}]}`), []byte(`{"subnets": [], "next": {"href": "more"}}`),
-		[]byte(`{"ipv4_cidr_block": "10.0.0.7/24", "zone": {"name": "z"}}`),
-	})
-	require.NoError(t, err)
+	_, report := network.Read(filesOf(
+		`{"errors": [{"code": "not_authorized"}]}`, `{"subnets": [], "next": {"href": "more"}}`,
+		`{"ipv4_cidr_block": "10.0.0.7/24", "zone": {"name": "z"}}`,
+	))
 	assert.Equal(t, []string{"network.unknown-object", "network.partial-page", "network.host-bits"}, report.Codes())
 }

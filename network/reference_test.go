@@ -98,9 +98,9 @@ func TestCheckAgreesWithNPGuardOnEveryPairInsideAVPC(t *testing.T) {
 					if listed(t, expected[pair], p) {
 						want = network.Allowed
 					}
-					result, report := n.Check(q)
+					decision, report := n.Check(q)
 					require.NoError(t, report.Err())
-					require.Equal(t, want, result.Verdict, "%s: %s %v: %s", file, pair, p, result.Decider().Reason)
+					require.Equal(t, want, decision.Verdict, "%s: %s %v: %s", file, pair, p, decision.DecidedBy)
 					checks++
 				}
 				pairs++
@@ -122,8 +122,7 @@ func TestEveryRealDumpIsReadAndCanBePlannedFor(t *testing.T) {
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		require.NoError(t, err)
-		n, report, err := network.FromDumps([][]byte{data})
-		require.NoError(t, err)
+		n, report := network.Read(filesOf(string(data)))
 		assert.Empty(t, report, file)
 		require.NotEmpty(t, n.Interfaces)
 		for _, nic := range n.Interfaces {

@@ -1,7 +1,6 @@
 package network_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"encoding/xml"
 	"os/exec"
@@ -26,15 +25,15 @@ func samplePlan(t *testing.T) network.Plan {
 }
 
 func TestAPlanPrintsAsCommandsAndAsTerraform(t *testing.T) {
-	testenv.Golden(t, "plan.sh", samplePlan(t).Script())
-	testenv.Golden(t, "plan.tf", samplePlan(t).Terraform())
+	testenv.Golden(t, "plan.sh", []byte(samplePlan(t).Script()))
+	testenv.Golden(t, "plan.tf", []byte(samplePlan(t).Terraform()))
 }
 
 func TestTheScriptPassesEachValueAsOneArgument(t *testing.T) {
 	p := network.Plan{Rules: []network.Rule{{Name: "n", Direction: network.Inbound, Traffic: traffic("tcp/1"), Remote: network.Remote{Group: awkward}}}}
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"))
 	cmd.Env = []string{"SECURITY_GROUP=my group"}
-	cmd.Stdin = strings.NewReader("ibmcloud() { printf '%s|' \"$@\"; }\n" + string(p.Script()))
+	cmd.Stdin = strings.NewReader("ibmcloud() { printf '%s|' \"$@\"; }\n" + p.Script())
 	out, err := cmd.Output()
 	require.NoError(t, err)
 	assert.Equal(t, "is|security-group-rule-add|my group|inbound|tcp|--port-min|1|--port-max|1|--remote|"+awkward+"|--name|n|", string(out))
@@ -50,7 +49,7 @@ func TestTerraformAcceptsTheSyntaxAndKeepsTextAsText(t *testing.T) {
 	}
 	p := samplePlan(t)
 	p.Rules = append(p.Rules, network.Rule{Name: "x", Traffic: traffic("ip_in_ip"), Remote: network.Remote{Group: awkward}}, network.Rule{Name: "y", Traffic: common})
-	text := string(p.Terraform())
+	text := p.Terraform()
 	assert.Equal(t, text, terraform(text, "fmt", "-"))
 
 	literal := regexp.MustCompile(`remote += ("a .*)`).FindStringSubmatch(text)[1]
@@ -63,17 +62,19 @@ func TestASavedPlanIsReadBackUnlessItsFormatIsUnknown(t *testing.T) {
 	p := samplePlan(t)
 	saved, err := json.Marshal(p)
 	require.NoError(t, err)
-	again, err := network.ReadPlan(saved)
-	require.NoError(t, err)
+	again, report := network.ReadPlan(filesOf(string(saved))[0])
+	require.Empty(t, report)
 	assert.Equal(t, p, again)
 
-	for want, text := range map[string][]byte{
-		"format version 1":        bytes.Replace(saved, []byte(`"formatVersion":1`), []byte(`"formatVersion":2`), 1),
-		"not one plan":            nil,
-		"unknown field request.i": bytes.Replace(saved, []byte(`"icmp":true`), []byte(`"imcp":true`), 1),
+	for want, text := range map[string]string{
+		"f:1: the plan has format version 2, and this release reads up to 1; upgrade": `{"formatVersion": 2, "rules": "changed"}`,
+		"f: is not one plan":      "",
+		"with a formatVersion":    `{"rules": []}`,
+		"unknown field request.i": strings.Replace(string(saved), `"icmp":true`, `"imcp":true`, 1),
 	} {
-		_, err = network.ReadPlan(text)
-		assert.ErrorContains(t, err, want)
+		again, report = network.ReadPlan(filesOf(text)[0])
+		assert.ErrorContains(t, report.Err(), want)
+		assert.Zero(t, again)
 	}
 }
 
@@ -92,8 +93,8 @@ func TestTheGraphMarksBlockedFlows(t *testing.T) {
 		}
 	}
 	assert.Equal(t, []string{"workers-1 workers-3 overlay", "workers-3 control-plane api"}, blocked)
-	testenv.Golden(t, "graph.mmd", g.Mermaid())
-	testenv.Golden(t, filepath.Join("..", "..", "docs", "network.svg"), g.SVG())
+	testenv.Golden(t, "graph.mmd", []byte(g.Mermaid()))
+	testenv.Golden(t, filepath.Join("..", "..", "docs", "network.svg"), []byte(g.SVG()))
 }
 
 func TestNamesStayTextInPictures(t *testing.T) {
@@ -103,7 +104,7 @@ func TestNamesStayTextInPictures(t *testing.T) {
 	var svg struct {
 		Titles []string `xml:"rect>title"`
 	}
-	require.NoError(t, xml.Unmarshal(g.SVG(), &svg))
+	require.NoError(t, xml.Unmarshal([]byte(g.SVG()), &svg))
 	assert.Contains(t, svg.Titles, awkward)
-	assert.Contains(t, string(g.Mermaid()), `p0["a #34;b#34; #39;c#39; #36;HOME`)
+	assert.Contains(t, g.Mermaid(), `p0["a #34;b#34; #39;c#39; #36;HOME`)
 }

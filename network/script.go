@@ -50,7 +50,7 @@ func (c *command) icmp(t Traffic) {
 
 // Script returns the plan as a shell script of `ibmcloud is` commands. An ID that the plan lacks is
 // read from the variable SECURITY_GROUP, VPC or ROUTING_TABLE.
-func (p Plan) Script() []byte {
+func (p Plan) Script() string {
 	script := []byte("#!/bin/sh\nset -eu\n")
 	write := func(c command, name string) {
 		c.flag("name", name)
@@ -85,5 +85,5 @@ func (p Plan) Script() []byte {
 		c.flag("remote", r.Remote.String())
 		write(c, r.Name)
 	}
-	return script
+	return string(script)
 }

@@ -48,7 +48,7 @@ func shorten(text string, letters int) string {
 }
 
 // SVG returns the graph as a picture that needs no script, font file or style sheet. Each mark has its flows as a tooltip.
-func (g Graph) SVG() []byte {
+func (g Graph) SVG() string {
 	var d drawing
 	d.text(margin, margin+12, `font-size="15" font-weight="bold"`, "Cluster flows")
 	for i, verdict := range []Verdict{Allowed, Denied, Unknown} {
@@ -60,7 +60,7 @@ func (g Graph) SVG() []byte {
 	bottom = g.drawNotes(&d, bottom+headerLine)
 
 	width, height := max(right+margin, minWidth), bottom+margin/2
-	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12" fill="#1f2328">
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" font-family="sans-serif" font-size="12" fill="#1f2328">
 <title>Cluster flows</title>
 <rect width="100%%" height="100%%" fill="#fff"/>
 %s</svg>

@@ -14,7 +14,7 @@ import (
 )
 
 // Terraform returns the plan as resources of the IBM-Cloud/ibm provider. An ID that the plan lacks becomes a variable.
-func (p Plan) Terraform() []byte {
+func (p Plan) Terraform() string {
 	variables := map[string]bool{}
 	id := func(id, variable string) string {
 		if id == "" {
@@ -49,7 +49,7 @@ func (p Plan) Terraform() []byte {
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		blocks = append(blocks, fmt.Sprintf("variable %q {\n  type = string\n}\n", name))
 	}
-	return []byte(strings.Join(append(blocks, resources...), "\n"))
+	return strings.Join(append(blocks, resources...), "\n")
 }
 
 var notInLabel = regexp.MustCompile(`[^A-Za-z0-9_]`)

@@ -7,5 +7,7 @@
 // failing ([Placer.RecordFailure]) is avoided for a while.
 //
 // A Placer holds nothing that cannot be rebuilt: after a restart, call
-// [Placer.SetSubnets], then [Placer.Add] and [Placer.Restore].
+// [Placer.SetSubnets], then [Placer.Add] for each machine that exists.
+//
+// A Placer and its slots are safe for concurrent use; the other types are plain values.
 package placement

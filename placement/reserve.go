@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/joinery/joinery"
 )
@@ -80,34 +79,12 @@ func (p *Placer) Reserve(request Request) (*Slot, error) {
 		// One launch tries the zone. It has fallen behind, so it would otherwise draw a whole burst.
 		p.health[best.name].retryAt = now.Add(p.options.AvoidFor)
 	}
-	slot := p.hold(Node{request.ID, request.Group, best.name}, best.best, now)
-	slot.why, slot.zones = why, zones
-	slot.asked = Request{Strategy: request.Strategy, Tags: slices.Clone(request.Tags), MinFreeIPs: request.MinFreeIPs}
-	return slot, nil
-}
-
-// Restore holds a place again, after a restart, for a launch that was in flight in the
-// subnet. The subnet must be known from SetSubnets, and its zone replaces the node's.
-func (p *Placer) Restore(node Node, subnetID string) (*Slot, error) {
-	now := p.lock()
-	defer p.mu.Unlock()
-	s := p.subnets[subnetID]
-	switch {
-	case node.ID == "":
-		return nil, errors.New("placement: the node has no ID")
-	case s == nil:
-		return nil, fmt.Errorf("placement: subnet %q is not known; call SetSubnets first", subnetID)
-	}
-	node.Zone = s.Zone
-	slot := p.hold(node, s, now)
-	slot.why = "was chosen before a restart"
-	return slot, nil
-}
-
-func (p *Placer) hold(node Node, s *subnet, now time.Time) *Slot {
-	m := &member{Node: node, holds: s, expires: now.Add(p.options.SlotTTL)}
+	m := &member{Node: Node{request.ID, request.Group, best.name}, holds: best.best, expires: now.Add(p.options.SlotTTL)}
 	p.put(m)
-	return &Slot{Zone: node.Zone, Subnet: s.Subnet, placer: p, member: m}
+	return &Slot{
+		Zone: best.name, Subnet: best.best.Subnet, placer: p, member: m, why: why, zones: zones,
+		asked: Request{Strategy: request.Strategy, Tags: slices.Clone(request.Tags), MinFreeIPs: request.MinFreeIPs},
+	}, nil
 }
 
 // OpenZones returns, sorted, the zones in which Reserve could serve the request now. Avoided zones are among them.

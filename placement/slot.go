@@ -41,9 +41,6 @@ func (s *Slot) Release() {
 
 // Reason says why the zone was chosen, and how every zone stood at the time.
 func (s *Slot) Reason() string {
-	if len(s.zones) == 0 {
-		return s.Zone + " " + s.why
-	}
 	standings := make([]string, len(s.zones))
 	for i, z := range s.zones {
 		standings[i] = z.name + " " + z.describe(&s.asked)

@@ -49,18 +49,12 @@ func TestRetryReplacesItsSlotAndARefusedRetryLosesNothing(t *testing.T) {
 	assert.Equal(t, map[string]int{"1": 1}, w.Counts(""))
 }
 
-func TestRestartedPlacerCountsNodesAndLaunchesInFlight(t *testing.T) {
+func TestRestartedPlacerCountsTheNodesThatItIsToldOf(t *testing.T) {
 	w := threeZones(1)
 	w.Add(placement.Node{ID: "old", Zone: "1"})
-	slot, err := w.Restore(placement.Node{ID: "in-flight"}, "b")
-	require.NoError(t, err)
-	assert.Equal(t, []string{"1", "3"}, w.OpenZones(placement.Request{}))
+	w.Add(placement.Node{ID: "booting", Zone: "2"})
 	assert.Equal(t, "3", w.reserve(t, placement.Request{}).Zone)
-	slot.Release()
-	assert.Equal(t, "2", w.reserve(t, placement.Request{}).Zone)
-
-	_, err = w.Restore(placement.Node{ID: "lost"}, "z")
-	assert.ErrorContains(t, err, `subnet "z" is not known`)
+	assert.Equal(t, []string{"1", "2"}, w.OpenZones(placement.Request{}))
 }
 
 // stampede makes n reservations from 64 goroutines, and returns by subnet how many of them settle kept.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/internal/listing"
 )
 
 type subnetJSON struct {
@@ -28,37 +28,21 @@ type reference struct{ ID, Name string }
 
 // ReadSubnets reads what `ibmcloud is subnets --output json` or the VPC API returns: an array, one subnet, or an object
 // with a "subnets" array. A subnet that cannot be understood or cannot take a node is skipped with a warning; an error
-// means that the file cannot be read or has no usable one. Name is for the findings.
-func ReadSubnets(name string, data []byte) ([]joinery.Subnet, joinery.Report) {
-	docs, report := manifest.Parse(name, data)
+// means that a file cannot be read, or that none has a usable subnet.
+func ReadSubnets(files []joinery.File) ([]joinery.Subnet, joinery.Report) {
+	list, report := listing.Read(files, "subnets")
 	if report.HasErrors() {
 		return nil, report
 	}
-	var items []json.RawMessage
-	partial := false
-	for _, doc := range docs {
-		// Other resources, such as an ACL, also list subnets, but only by reference.
-		if !doc.Has("subnets") || doc.Has("id") {
-			items = append(items, doc.JSON())
-			continue
-		}
-		var page struct {
-			Subnets []json.RawMessage
-			Next    *struct{}
-		}
-		report = append(report, joinery.FindingsOf(doc.Decode(&page))...)
-		items, partial = append(items, page.Subnets...), page.Next != nil
+	if list.Partial {
+		report.AddWarning("placement.partial-list", list.Name, "the list links to a next page, so subnets are missing", "add the other pages")
 	}
-	if partial {
-		report.AddWarning("placement.partial-list", name, "the list links to a next page, so subnets are missing", "add the other pages")
-	}
-
 	var subnets []joinery.Subnet
 	seen := map[string]int{}
-	for i, item := range items {
-		s, err := decodeSubnet(item)
+	for _, item := range list.Items {
+		s, err := decodeSubnet(item.JSON())
 		if err != nil {
-			report.AddWarning("placement.skipped-subnet", name, fmt.Sprintf("item %d (%q) is skipped: %v", i+1, cmp.Or(s.Name, s.ID), err), "")
+			report.AddWarning("placement.skipped-subnet", item.Position(), fmt.Sprintf("%q is skipped: %v", cmp.Or(s.Name, s.ID), err), "")
 		} else if first, repeated := seen[s.ID]; repeated {
 			subnets[first].AvailableIPs = min(subnets[first].AvailableIPs, s.AvailableIPs)
 		} else {
@@ -66,7 +50,7 @@ func ReadSubnets(name string, data []byte) ([]joinery.Subnet, joinery.Report) {
 		}
 	}
 	if len(subnets) == 0 {
-		report.AddError("placement.no-subnets", name, "has no usable subnet", "give the output of `ibmcloud is subnets --output json`")
+		report.AddError("placement.no-subnets", list.Name, "has no usable subnet", "give the output of `ibmcloud is subnets --output json`")
 	}
 	return subnets, report
 }

@@ -20,18 +20,22 @@ func subnetsFile(t testing.TB) string {
 	return string(data)
 }
 
+func files(text string) []joinery.File { return []joinery.File{{Name: "f", Data: []byte(text)}} }
+
 func TestSubnetsAreReadFromTheCLIsArrayOrTheAPIsPage(t *testing.T) {
 	array := subnetsFile(t)
 	for _, text := range []string{array, `{"subnets": ` + array + `}`, array + array, strings.Replace(array, ": 20,", ": 20.0,", 1)} {
-		subnets, report := placement.ReadSubnets("f", []byte(text))
+		subnets, report := placement.ReadSubnets(files(text))
 		assert.Empty(t, report)
 		require.Len(t, subnets, 3)
 		assert.Equal(t, joinery.Subnet{
 			ID: "02b7-a", Name: "workers-1", VPC: "r010-v", Zone: "eu-de-1", CIDR: netip.MustParsePrefix("10.243.0.0/24"), AvailableIPs: 20, Tags: []string{"role:worker"},
 		}, subnets[0])
 	}
-	_, report := placement.ReadSubnets("f", []byte(`{"next": {"href": "x"}, "subnets": `+array+`}`))
+	_, report := placement.ReadSubnets(files(`{"next": {"href": "x"}, "subnets": ` + array + `}`))
 	assert.Equal(t, []string{"placement.partial-list"}, report.Codes())
+	_, report = placement.ReadSubnets(append(files(`{"subnets": [], "next": null}`), files(`{"next": {"href": "x"}, "subnets": `+array+`}`)...))
+	assert.Empty(t, report, "pages may come in any order")
 }
 
 func TestSubnetThatCannotTakeANodeIsSkippedWithTheCause(t *testing.T) {
@@ -42,7 +46,7 @@ func TestSubnetThatCannotTakeANodeIsSkippedWithTheCause(t *testing.T) {
 		{`"zone"`, `"region"`}:                      "no zone.name",
 		{`"status"`, `"resource_type"`}:             "its resource_type is",
 	} {
-		subnets, report := placement.ReadSubnets("f", []byte(strings.Replace(subnetsFile(t), change[0], change[1], 1)))
+		subnets, report := placement.ReadSubnets(files(strings.Replace(subnetsFile(t), change[0], change[1], 1)))
 		assert.Len(t, subnets, 2)
 		require.Equal(t, []string{"placement.skipped-subnet"}, report.Codes())
 		assert.Contains(t, report[0].Message, cause)
@@ -53,7 +57,7 @@ func FuzzReadSubnets(f *testing.F) {
 	f.Add(subnetsFile(f))
 	f.Add(`{"subnets": [null, 1, {}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		subnets, report := placement.ReadSubnets("f", []byte(text))
+		subnets, report := placement.ReadSubnets(files(text))
 		require.True(t, len(subnets) > 0 || report.HasErrors())
 		for _, s := range subnets {
 			require.True(t, s.ID != "" && s.Zone != "" && s.AvailableIPs >= 0)

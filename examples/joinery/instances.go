@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -23,7 +24,7 @@ func newInstancesCommand() *cobra.Command {
 			"  joinery instances -f profiles.json --prices prices.csv --fleet-cpu 1000 --fleet-memory 5000",
 		Args: cobra.NoArgs,
 	}
-	output, input, readRequirements := cli.AddOutput(cmd), addInstancesInput(cmd), addInstancesRequirements(cmd)
+	output, input, readRequirements := cli.AddOutput(cmd), addProfileSource(cmd), addRequirementFlags(cmd)
 	var demand instancetype.Demand
 	flags := cmd.Flags()
 	flags.IntVar(&demand.CPU, "fleet-cpu", 0, "find the cheapest fleet with this many vCPUs in all")
@@ -41,35 +42,35 @@ func newInstancesCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// Flags that contradict themselves are a mistake in the input, not an answer.
-		unreadable := func(findings joinery.Report) error {
-			for _, f := range findings {
-				if strings.HasPrefix(f.Code, "instancetype.bad-") {
-					return cli.Unreadable(findings)
-				}
-			}
-			return nil
-		}
 		if !flags.Changed("fleet-cpu") && !flags.Changed("fleet-memory") && !flags.Changed("fleet-gpus") {
 			findings := catalog.Check(requirements)
-			if err := unreadable(findings); err != nil {
+			if err := contradictoryFlags(findings); err != nil {
 				return err
 			}
-			return output.Print(instancesList{input.region, catalog.Select(requirements), requirements.CapacityType}, append(report, findings...))
+			return output.Print(typeList{input.region, catalog.Select(requirements), requirements.CapacityType}, append(report, findings...))
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
+		cli.Progress(cmd, "Searching for the cheapest fleet, for up to %s", *timeout)
 		fleet, findings := catalog.CheapestFleet(ctx, requirements, demand)
-		if err := unreadable(findings); err != nil {
+		if err := contradictoryFlags(findings); err != nil {
 			return err
 		}
 		items := append([]instancetype.FleetItem{}, fleet.Items...)
-		return output.Print(instancesFleet{input.region, items, fleet.HourlyPrice, fleet.LowerBound, requirements.CapacityType}, append(report, findings...))
+		return output.Print(fleetAnswer{input.region, items, fleet.HourlyPrice, fleet.LowerBound, requirements.CapacityType}, append(report, findings...))
 	}
 	return cmd
 }
 
-func addInstancesRequirements(cmd *cobra.Command) func() (instancetype.Requirements, error) {
+// contradictoryFlags tells a mistake in the input from an answer of no.
+func contradictoryFlags(report joinery.Report) error {
+	if slices.ContainsFunc(report, func(f joinery.Finding) bool { return strings.HasPrefix(f.Code, "instancetype.bad-") }) {
+		return cli.Unreadable(report)
+	}
+	return nil
+}
+
+func addRequirementFlags(cmd *cobra.Command) func() (instancetype.Requirements, error) {
 	var r instancetype.Requirements
 	flags := cmd.Flags()
 	flags.StringSliceVar(&r.Names, "profile", nil, "only these `profiles`")
@@ -86,6 +87,7 @@ func addInstancesRequirements(cmd *cobra.Command) func() (instancetype.Requireme
 	maxGPUs := flags.Int("max-gpus", 0, "at most this many GPUs")
 	maxPrice := flags.String("max-price", "", "at most this many `USD` an hour for each machine")
 	spot := flags.Bool("spot", false, "only profiles sold as spot, by their spot price")
+	cli.CompleteValues(cmd, "arch", "amd64", "s390x")
 
 	return func() (_ instancetype.Requirements, err error) {
 		r.Architecture = strings.ToLower(r.Architecture)
@@ -104,13 +106,13 @@ func addInstancesRequirements(cmd *cobra.Command) func() (instancetype.Requireme
 	}
 }
 
-type instancesList struct {
+type typeList struct {
 	Region    string              `json:"region"`
 	Instances []instancetype.Type `json:"instances"`
 	capacity  instancetype.CapacityType
 }
 
-func (l instancesList) WriteText(w io.Writer, _ string) error {
+func (l typeList) WriteText(w io.Writer, _ string) error {
 	if len(l.Instances) == 0 {
 		return nil
 	}
@@ -118,13 +120,13 @@ func (l instancesList) WriteText(w io.Writer, _ string) error {
 	for _, t := range l.Instances {
 		rows = append(rows, []string{
 			t.Name, t.Architecture, strconv.Itoa(t.CPU), strconv.Itoa(t.MemoryGiB),
-			strings.TrimSpace(fmt.Sprint(t.GPUs, " ", t.GPUModel)), instancesPrice(t.Price(l.capacity), t.EstimatedAsOf != ""),
+			strings.TrimSpace(fmt.Sprint(t.GPUs, " ", t.GPUModel)), priceText(t.Price(l.capacity), t.EstimatedAsOf != ""),
 		})
 	}
 	return cli.Table(w, rows)
 }
 
-type instancesFleet struct {
+type fleetAnswer struct {
 	Region      string                   `json:"region"`
 	Fleet       []instancetype.FleetItem `json:"fleet"`
 	HourlyPrice joinery.Price            `json:"hourlyPrice"`
@@ -132,7 +134,7 @@ type instancesFleet struct {
 	capacity    instancetype.CapacityType
 }
 
-func (f instancesFleet) WriteText(w io.Writer, _ string) error {
+func (f fleetAnswer) WriteText(w io.Writer, _ string) error {
 	if !f.HourlyPrice.Known() {
 		return nil
 	}
@@ -144,14 +146,14 @@ func (f instancesFleet) WriteText(w io.Writer, _ string) error {
 	machines, estimated := 0, false
 	for _, item := range f.Fleet {
 		size := instancetype.Demand{CPU: item.Count * item.CPU, MemoryGiB: item.Count * item.MemoryGiB, GPUs: item.Count * item.GPUs}
-		rows = append(rows, row(item.Name, item.Count, size, instancesPrice(item.Price(f.capacity).Times(item.Count), item.EstimatedAsOf != "")))
+		rows = append(rows, row(item.Name, item.Count, size, priceText(item.Price(f.capacity).Times(item.Count), item.EstimatedAsOf != "")))
 		total = instancetype.Demand{CPU: total.CPU + size.CPU, MemoryGiB: total.MemoryGiB + size.MemoryGiB, GPUs: total.GPUs + size.GPUs}
 		machines, estimated = machines+item.Count, estimated || item.EstimatedAsOf != ""
 	}
-	return cli.Table(w, append(rows, row("total", machines, total, instancesPrice(f.HourlyPrice, estimated))))
+	return cli.Table(w, append(rows, row("total", machines, total, priceText(f.HourlyPrice, estimated))))
 }
 
-func instancesPrice(price joinery.Price, estimated bool) string {
+func priceText(price joinery.Price, estimated bool) string {
 	if estimated && price.Known() {
 		return price.String() + " (estimate)"
 	}

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,24 +16,25 @@ import (
 	"github.com/joinery/joinery/internal/suggest"
 )
 
-// instancesInput is the flags that say where profiles and prices come from.
-type instancesInput struct {
+// profileSource is the flags that say where profiles and prices come from.
+type profileSource struct {
 	files          *cli.Files
 	prices, region string
 	live           bool
 }
 
-func addInstancesInput(cmd *cobra.Command) *instancesInput {
-	in := &instancesInput{files: cli.AddFiles(cmd, "the output of 'ibmcloud is instance-profiles --output json'")}
+func addProfileSource(cmd *cobra.Command) *profileSource {
+	in := &profileSource{files: cli.AddFiles(cmd, "the output of 'ibmcloud is instance-profiles --output json'")}
 	cmd.Flags().StringVar(&in.prices, "prices", "", "CSV `file` with the columns profile, region and usd_per_hour")
 	cmd.Flags().StringVar(&in.region, "region", "", "the `region` to price; the default is the one that the files are of, else us-south")
 	cmd.Flags().BoolVar(&in.live, "live", false, "ask IBM Cloud, with IBMCLOUD_API_KEY")
 	cmd.MarkFlagsMutuallyExclusive("live", "filename")
+	completeRegions(cmd)
 	return in
 }
 
 // catalog returns the priced profiles, and settles in.region.
-func (in *instancesInput) catalog(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
+func (in *profileSource) catalog(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
 	in.region = strings.ToLower(strings.TrimSpace(in.region))
 	if in.prices == "-" && slices.Contains(in.files.Paths, "-") {
 		return nil, nil, errors.New("only one of -f and --prices can be standard input")
@@ -46,12 +45,12 @@ func (in *instancesInput) catalog(cmd *cobra.Command) (*instancetype.Catalog, jo
 	}
 	var byRegion map[string]map[string]instancetype.Quote
 	if in.prices != "" {
-		text, err := manifest.ReadText(in.prices, cmd.InOrStdin())
+		file, err := manifest.ReadFile(in.prices, cmd.InOrStdin())
 		if err != nil {
 			return nil, nil, err
 		}
 		var findings joinery.Report
-		byRegion, findings = instancetype.ReadPrices(in.prices, text)
+		byRegion, findings = instancetype.ReadPrices([]joinery.File{file})
 		if report = append(report, findings...); report.HasErrors() {
 			return nil, nil, cli.Unreadable(report)
 		}
@@ -71,37 +70,39 @@ func (in *instancesInput) catalog(cmd *cobra.Command) (*instancetype.Catalog, jo
 }
 
 // profiles returns a catalogue that has prices only if they came from the cloud.
-func (in *instancesInput) profiles(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
+func (in *profileSource) profiles(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
 	switch {
 	case in.live:
-		return in.liveProfiles(cmd.Context())
+		return in.liveProfiles(cmd)
 	case len(in.files.Paths) == 0:
 		var report joinery.Report
 		report.AddInfo("instancetype.built-in", "", "the profiles are from the built-in catalogue, and a region may lack some", "for a region's own use --live or -f")
 		return instancetype.BuiltIn().Catalog("").WithQuotes(nil), report, nil
 	}
-	name, data, report, err := instancesJoinFiles(in.files)
+	files, err := in.files.Load()
 	if err != nil {
 		return nil, nil, err
 	}
-	types, findings := instancetype.ReadProfiles(name, data)
-	report = append(report, findings...)
+	types, report := instancetype.ReadProfiles(files)
 	return instancetype.NewCatalog(types), report, cli.Unreadable(report)
 }
 
-func (in *instancesInput) liveProfiles(ctx context.Context) (*instancetype.Catalog, joinery.Report, error) {
+func (in *profileSource) liveProfiles(cmd *cobra.Command) (*instancetype.Catalog, joinery.Report, error) {
 	client, err := liveClient(in.region)
 	if err != nil {
 		return nil, nil, err
 	}
+	ctx := cmd.Context()
+	cli.Progress(cmd, "Reading the profiles of %s", in.region)
 	types, report, err := client.Profiles(ctx)
 	if err != nil {
-		return nil, nil, instancesCloudError(client, err)
+		return nil, nil, cloudError(client, err)
 	}
 	catalog := instancetype.NewCatalog(types)
 	if in.prices != "" {
 		return catalog, report, nil
 	}
+	cli.Progress(cmd, "Reading the prices of %d profiles", len(types))
 	quotes, err := client.Quotes(ctx, catalog.Names())
 	if err != nil {
 		report.AddWarning("instancetype.prices-unavailable", client.String(), "the prices cannot be read: "+err.Error(), "try again, or use --prices")
@@ -110,7 +111,7 @@ func (in *instancesInput) liveProfiles(ctx context.Context) (*instancetype.Catal
 }
 
 // settleRegion takes the region from the flag, else the price file if that has only one, else the profiles' zones.
-func (in *instancesInput) settleRegion(catalog *instancetype.Catalog, priced []string) (report joinery.Report) {
+func (in *profileSource) settleRegion(catalog *instancetype.Catalog, priced []string) (report joinery.Report) {
 	var ofZones string
 	for _, t := range catalog.Types() {
 		if len(t.Zones) > 0 {
@@ -144,7 +145,7 @@ func (in *instancesInput) settleRegion(catalog *instancetype.Catalog, priced []s
 }
 
 // strayPrices warns of prices for profiles that nobody knows, which are likely to be misspelt.
-func (in *instancesInput) strayPrices(catalog *instancetype.Catalog, quotes map[string]instancetype.Quote) (report joinery.Report) {
+func (in *profileSource) strayPrices(catalog *instancetype.Catalog, quotes map[string]instancetype.Quote) (report joinery.Report) {
 	known := slices.Concat(catalog.Names(), instancetype.BuiltIn().Catalog("").Names())
 	slices.Sort(known)
 	stray := slices.DeleteFunc(slices.Sorted(maps.Keys(quotes)), func(name string) bool {
@@ -156,18 +157,4 @@ func (in *instancesInput) strayPrices(catalog *instancetype.Catalog, quotes map[
 			fmt.Sprintf("%d price(s) are for no known profile, the first for %q", len(stray), stray[0]), suggest.Fix(stray[0], known))
 	}
 	return report
-}
-
-// instancesJoinFiles returns the documents of all the files as one JSON array, and a name for it.
-func instancesJoinFiles(files *cli.Files) (name string, data []byte, warnings joinery.Report, err error) {
-	docs, warnings, err := files.Read()
-	objects := make([][]byte, len(docs))
-	for i, doc := range docs {
-		objects[i] = doc.JSON()
-	}
-	return strings.Join(files.Paths, ", "), slices.Concat([]byte("["), bytes.Join(objects, []byte(",")), []byte("]")), warnings, err
-}
-
-func instancesCloudError(client fmt.Stringer, err error) error {
-	return joinery.Finding{Severity: joinery.SeverityError, Code: "input.unreadable", Path: client.String(), Message: err.Error(), Fix: "check IBMCLOUD_API_KEY and --region"}
 }

@@ -26,6 +26,7 @@ func newInstancesTableCommand() *cobra.Command {
 	regions := cmd.Flags().StringSlice("region", nil, "the `regions` to read; the others keep their built-in figures")
 	live := cmd.Flags().Bool("live", false, "ask IBM Cloud, with IBMCLOUD_API_KEY")
 	fresh := cmd.Flags().Bool("fresh", false, "keep nothing of the built-in table")
+	completeRegions(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !*live || len(*regions) == 0 {
@@ -37,30 +38,27 @@ func newInstancesTableCommand() *cobra.Command {
 		}
 		var report joinery.Report
 		for _, region := range *regions {
-			skipped, err := instancesRecord(cmd.Context(), table, region)
+			cli.Progress(cmd, "Reading the profiles and prices of %s", region)
+			skipped, err := recordRegion(cmd.Context(), table, region)
 			if err != nil {
 				return err
 			}
 			report = append(report, skipped...)
 		}
-		text, err := table.MarshalText()
-		if err != nil {
-			return err
-		}
 		// The old file stays whole until the new one is.
 		partial := args[0] + ".partial"
-		if err := os.WriteFile(partial, text, 0o644); err != nil { //nolint:gosec // It is a source file, with nothing secret.
+		if err := os.WriteFile(partial, []byte(table.Text()), 0o644); err != nil { //nolint:gosec // It is a source file, with nothing secret.
 			return err
 		}
 		if err := os.Rename(partial, args[0]); err != nil {
 			return errors.Join(err, os.Remove(partial))
 		}
-		return output.Print(instancesTable{args[0], len(table.Catalog("").Names())}, report)
+		return output.Print(writtenTable{args[0], len(table.Catalog("").Names())}, report)
 	}
 	return cmd
 }
 
-func instancesRecord(ctx context.Context, table *instancetype.Table, region string) (joinery.Report, error) {
+func recordRegion(ctx context.Context, table *instancetype.Table, region string) (joinery.Report, error) {
 	client, err := liveClient(region)
 	if err != nil {
 		return nil, err
@@ -69,18 +67,18 @@ func instancesRecord(ctx context.Context, table *instancetype.Table, region stri
 	defer source.Stop()
 	read := source.Refresh(ctx, client)
 	if read.Err != nil {
-		return nil, instancesCloudError(client, read.Err)
+		return nil, cloudError(client, read.Err)
 	}
 	table.Record(region, read.Catalog, "IBM Cloud's VPC API and Global Catalog, read by joinery instances table.", time.Now())
 	return read.Skipped, nil
 }
 
-type instancesTable struct {
+type writtenTable struct {
 	File     string `json:"file"`
 	Profiles int    `json:"profiles"`
 }
 
-func (t instancesTable) WriteText(w io.Writer, _ string) error {
+func (t writtenTable) WriteText(w io.Writer, _ string) error {
 	_, err := fmt.Fprintf(w, "wrote %d profiles to %s\n", t.Profiles, t.File)
 	return err
 }

@@ -30,7 +30,7 @@ type instancesAnswer struct {
 	Findings    joinery.Report
 }
 
-func instancesRun(t *testing.T, status int, args ...string) (answer instancesAnswer) {
+func runInstances(t *testing.T, status int, args ...string) (answer instancesAnswer) {
 	t.Helper()
 	got := run(t, "", append([]string{"instances", "-o", "json"}, args...)...)
 	require.Equal(t, status, got.status, got.stdout)
@@ -45,8 +45,8 @@ func (a instancesAnswer) prices() (lines []string) {
 	return lines
 }
 
-// instancesSimulator points --live at a simulator with one profile under each pricing model.
-func instancesSimulator(t *testing.T) {
+// startCatalog points --live at a simulator with one profile under each pricing model.
+func startCatalog(t *testing.T) {
 	t.Helper()
 	account := ibmsim.DefaultAccount()
 	account.Profiles = []ibmsim.Profile{
@@ -61,7 +61,7 @@ func instancesSimulator(t *testing.T) {
 }
 
 func TestInstancesListsFilesCheapestFirstInTheProfilesRegion(t *testing.T) {
-	got := instancesRun(t, 0, "-f", instancesProfilesFile, "--prices", instancesPricesFile)
+	got := runInstances(t, 0, "-f", instancesProfilesFile, "--prices", instancesPricesFile)
 	assert.Equal(t, []string{"bx2d-2x8 0.125", "cxf-4x8 0.196", "gx3-32x160x2l4 3.542", "bz2-1x4 unknown"}, got.prices())
 	assert.Empty(t, got.Findings)
 }
@@ -75,7 +75,7 @@ func TestInstancesWarnsOfPricesThatMayNotBeTheProfiles(t *testing.T) {
 }
 
 func TestInstancesReadsRealFiles(t *testing.T) {
-	got := instancesRun(t, 0, "-f", testenv.ReferenceData(t, "ibm", "profiles-api-au-syd.json"), "--prices", testenv.ReferenceData(t, "ibm", "prices.csv"),
+	got := runInstances(t, 0, "-f", testenv.ReferenceData(t, "ibm", "profiles-api-au-syd.json"), "--prices", testenv.ReferenceData(t, "ibm", "prices.csv"),
 		"--arch", "amd64", "--min-memory", "4", "--max-price", " $0.12")
 	assert.Equal(t, []string{"bxf-2x8 0.117", "bx2-2x8 0.12"}, got.prices())
 }
@@ -88,7 +88,7 @@ func TestInstancesShowsBuiltInPricesAsEstimates(t *testing.T) {
 }
 
 func TestInstancesFindsAFleet(t *testing.T) {
-	got := instancesRun(t, 0, "-f", instancesProfilesFile, "--prices", instancesPricesFile, "--fleet-cpu", "10", "--fleet-memory", "24")
+	got := runInstances(t, 0, "-f", instancesProfilesFile, "--prices", instancesPricesFile, "--fleet-cpu", "10", "--fleet-memory", "24")
 	assert.Equal(t, "0.517", got.HourlyPrice.String())
 	require.Len(t, got.Fleet, 2)
 	assert.Equal(t, "cxf-4x8", got.Fleet[0].Name)
@@ -96,7 +96,7 @@ func TestInstancesFindsAFleet(t *testing.T) {
 }
 
 func TestInstancesTellsNoFitFromBadInput(t *testing.T) {
-	got := instancesRun(t, 1, "-f", instancesProfilesFile, "--prices", instancesPricesFile, "--min-cpu", "4", "--max-price", "0.1")
+	got := runInstances(t, 1, "-f", instancesProfilesFile, "--prices", instancesPricesFile, "--min-cpu", "4", "--max-price", "0.1")
 	assert.NotNil(t, got.Instances)
 	assert.Equal(t, "cxf-4x8 fits at $0.196", got.Findings[0].Fix)
 
@@ -109,31 +109,31 @@ func TestInstancesTellsNoFitFromBadInput(t *testing.T) {
 		"has no usable profile":        {"-f", placeSubnetsFile},
 		"needs --live":                 {"table", filepath.Join(t.TempDir(), "table")},
 	} {
-		assert.ErrorContains(t, instancesRun(t, 2, args...).Findings.Err(), cause)
+		assert.ErrorContains(t, runInstances(t, 2, args...).Findings.Err(), cause)
 	}
 }
 
 func TestInstancesLiveAsksTheCloud(t *testing.T) {
-	instancesSimulator(t)
-	got := instancesRun(t, 0, "--live", "--region", "eu-de")
+	startCatalog(t)
+	got := runInstances(t, 0, "--live", "--region", "eu-de")
 	assert.Equal(t, []string{"cxf-2x4 0.40", "bx2-2x8 0.50"}, got.prices())
 	assert.Empty(t, got.Findings)
-	assert.Equal(t, "0.20", instancesRun(t, 0, "--live", "--region", "eu-de", "--spot", "--fleet-cpu", "4").HourlyPrice.String())
+	assert.Equal(t, "0.20", runInstances(t, 0, "--live", "--region", "eu-de", "--spot", "--fleet-cpu", "4").HourlyPrice.String())
 
 	// The simulator has no price for this region.
-	assert.Contains(t, instancesRun(t, 0, "--live", "--region", "jp-tok").Findings.Codes(), "instancetype.estimated-prices")
+	assert.Contains(t, runInstances(t, 0, "--live", "--region", "jp-tok").Findings.Codes(), "instancetype.estimated-prices")
 }
 
 func TestTableIsRegeneratedFromTheCloudOrLeftAsItWas(t *testing.T) {
-	instancesSimulator(t)
+	startCatalog(t)
 	file := filepath.Join(t.TempDir(), "builtin.jsonl")
-	instancesRun(t, 0, "table", "--live", "--fresh", "--region", "eu-de", file)
-	instancesRun(t, 2, "table", "--live", "--region", "jp-tok", file)
+	runInstances(t, 0, "table", "--live", "--fresh", "--region", "eu-de", file)
+	runInstances(t, 2, "table", "--live", "--region", "jp-tok", file)
 
 	text, err := os.ReadFile(file)
 	require.NoError(t, err)
-	var table instancetype.Table
-	require.NoError(t, table.UnmarshalText(text))
+	table, report := instancetype.ReadTable(joinery.File{Name: file, Data: text})
+	require.Empty(t, report)
 	types := table.Catalog("eu-de").Types()
 	require.Equal(t, []string{"cxf-2x4 0.40", "bx2-2x8 0.50"}, instancesAnswer{Instances: types}.prices())
 	assert.Equal(t, "0.10", types[0].SpotPrice.String())

@@ -22,7 +22,7 @@ func newNetworkApplyCommand() *cobra.Command {
 			"  joinery network apply --live --region eu-de --plan plan.json --write",
 		Args: cobra.NoArgs,
 	}
-	output, source, cluster := cli.AddOutput(cmd), addNetworkSource(cmd), addNetworkClusterFlags(cmd)
+	output, source, cluster := cli.AddOutput(cmd), addVPCSource(cmd), addClusterFlags(cmd)
 	var options network.ApplyOptions
 	var planFile string
 	cmd.Flags().BoolVar(&options.Write, "write", false, "make the changes")
@@ -35,18 +35,20 @@ func newNetworkApplyCommand() *cobra.Command {
 		var request network.Request
 		if planFile == "" {
 			request, err = cluster.parse(source.vpc)
-		} else if options.Approved, err = networkSavedPlan(cmd, planFile, cluster); err == nil {
+		} else if options.Approved, err = readSavedPlan(cmd, planFile, cluster); err == nil {
 			request = options.Approved.Request
 			request.VPC = cmp.Or(source.vpc, options.Approved.VPC)
 		}
 		if err != nil {
 			return err
 		}
-		input, _, err := source.readFiles()
+		input, err := source.readFiles()
 		if err != nil {
 			return err
 		}
-		request.Nodes = append(request.Nodes, input.nodes...)
+		if err := input.addNodes(&request); err != nil {
+			return err
+		}
 		if request.VPC == "" || request.SecurityGroup == "" {
 			return errors.New("apply needs --vpc and --security-group, or a plan that was made with them")
 		}
@@ -55,6 +57,7 @@ func newNetworkApplyCommand() *cobra.Command {
 			return err
 		}
 
+		cli.Progress(cmd, "Planning against the VPC %s, and with --write adding what it lacks", request.VPC)
 		applied, report, err := network.Apply(cmd.Context(), client, request, options)
 		if err != nil && applied.Changes() == 0 {
 			return err
@@ -62,30 +65,30 @@ func newNetworkApplyCommand() *cobra.Command {
 		if err != nil {
 			report.AddError("network.apply-stopped", "", err.Error(), "run the same command again, which goes on from here")
 		}
-		return output.Print(networkApplied{applied, !options.Write}, append(input.report, report...))
+		return output.Print(appliedPlan{applied, !options.Write}, append(input.report, report...))
 	}
 	return cmd
 }
 
-func networkSavedPlan(cmd *cobra.Command, file string, cluster *networkClusterFlags) (*network.Plan, error) {
+func readSavedPlan(cmd *cobra.Command, path string, cluster *clusterFlags) (*network.Plan, error) {
 	if !reflect.ValueOf(*cluster).IsZero() {
 		return nil, errors.New("--plan already describes the cluster, so leave out the flags that do")
 	}
-	text, err := manifest.ReadText(file, cmd.InOrStdin())
+	file, err := manifest.ReadFile(path, cmd.InOrStdin())
 	if err != nil {
 		return nil, err
 	}
-	plan, err := network.ReadPlan(text)
-	return &plan, err
+	plan, report := network.ReadPlan(file)
+	return &plan, cli.Unreadable(report)
 }
 
-type networkApplied struct {
+type appliedPlan struct {
 	network.Applied
 	DryRun bool `json:"dryRun"`
 }
 
-func (a networkApplied) WriteText(w io.Writer, _ string) error {
-	if err := (networkPlan{Plan: a.Plan}).writeTables(w); err != nil {
+func (a appliedPlan) WriteText(w io.Writer, _ string) error {
+	if err := (printedPlan{Plan: a.Plan}).writeTables(w); err != nil {
 		return err
 	}
 	summary := fmt.Sprintf("Added %d of %d.", a.Added, a.Changes())

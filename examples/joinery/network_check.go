@@ -19,7 +19,7 @@ func newNetworkCheckCommand() *cobra.Command {
 			"  joinery network check -f dumps/ --from 10.243.128.0/18 --from-group k8s --to api-1 --port tcp/6443",
 		Args: cobra.NoArgs,
 	}
-	output, source, flags := cli.AddOutput(cmd), addNetworkSource(cmd), cmd.Flags()
+	output, source, flags := cli.AddOutput(cmd), addVPCSource(cmd), cmd.Flags()
 	var query network.Query
 	var port string
 	flags.StringVar(&query.From, "from", "", "the sender: an `address`, a CIDR, or the name of an instance or a subnet")
@@ -41,13 +41,13 @@ func newNetworkCheckCommand() *cobra.Command {
 			return err
 		}
 		query.VPC = source.vpc
-		result, report := input.Check(query)
-		checked := networkChecked{Result: result}
-		if result.Verdict != network.Unknown {
-			checked.Allowed = new(result.Verdict == network.Allowed)
+		decision, report := input.Check(query)
+		checked := reachability{Decision: decision}
+		if decision.Verdict != network.Unknown {
+			checked.Allowed = new(decision.Verdict == network.Allowed)
 		}
-		for _, step := range result.Steps {
-			if step.Verdict == network.Unknown && result.Verdict == network.Unknown && output.String() == "json" {
+		for _, step := range decision.Steps {
+			if step.Verdict == network.Unknown && decision.Verdict == network.Unknown && output.String() == "json" {
 				report.AddWarning("network.flow-unknown", string(step.Layer), step.Reason, step.Fix)
 			}
 		}
@@ -56,15 +56,15 @@ func newNetworkCheckCommand() *cobra.Command {
 	return cmd
 }
 
-type networkChecked struct {
+type reachability struct {
 	// Allowed is null for unknown.
 	Allowed *bool `json:"allowed"`
-	network.Result
+	network.Decision
 }
 
-func (c networkChecked) Yes() bool { return c.Verdict == network.Allowed }
+func (c reachability) Yes() bool { return c.Verdict == network.Allowed }
 
-func (c networkChecked) WriteText(w io.Writer, _ string) error {
+func (c reachability) WriteText(w io.Writer, _ string) error {
 	if len(c.Steps) == 0 {
 		return nil
 	}
@@ -82,6 +82,6 @@ func (c networkChecked) WriteText(w io.Writer, _ string) error {
 	if err := cli.Table(w, rows); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "\n%s\n", c.Verdict)
+	_, err := fmt.Fprintf(w, "\n%s: %s\n", c.Verdict, c.DecidedBy)
 	return err
 }

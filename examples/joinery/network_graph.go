@@ -18,13 +18,14 @@ func newNetworkGraphCommand() *cobra.Command {
 		Example: "  joinery network graph -f dumps/ --api-server 10.243.65.4:6443 --cni cilium --security-group k8s -o svg > flows.svg",
 		Args:    cobra.NoArgs,
 	}
-	output, source, cluster := cli.AddOutput(cmd, "svg", "mermaid"), addNetworkSource(cmd), addNetworkClusterFlags(cmd)
+	output, source, cluster := cli.AddOutput(cmd, "svg", "mermaid"), addVPCSource(cmd), addClusterFlags(cmd)
 	planned := cmd.Flags().Bool("planned", false, "draw the VPC as it would be after the plan")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		input, request, err := cluster.load(cmd, source)
 		if err != nil {
 			return err
 		}
+		cli.Progress(cmd, "Checking the flows of %d subnets", len(input.Subnets))
 		n := input.Network
 		var planFindings joinery.Report
 		if *planned {
@@ -36,23 +37,23 @@ func newNetworkGraphCommand() *cobra.Command {
 		if *planned {
 			report = planFindings // They cover the same flows, and the quotas too.
 		}
-		return output.Print(networkGraph{n.Graph(flows), append([]network.Flow{}, flows...)}, append(input.report, report...))
+		return output.Print(flowGraph{n.Graph(flows), append([]network.Flow{}, flows...)}, append(input.report, report...))
 	}
 	return cmd
 }
 
-type networkGraph struct {
+type flowGraph struct {
 	network.Graph
 	Flows []network.Flow `json:"flows"`
 }
 
-func (g networkGraph) WriteText(w io.Writer, format string) (err error) {
+func (g flowGraph) WriteText(w io.Writer, format string) (err error) {
 	switch {
 	case len(g.Flows) == 0:
 	case format == "svg":
-		_, err = w.Write(g.SVG())
+		_, err = io.WriteString(w, g.SVG())
 	case format == "mermaid":
-		_, err = w.Write(g.Mermaid())
+		_, err = io.WriteString(w, g.Mermaid())
 	default:
 		rows := [][]string{{"FROM", "TO", "VERDICT", "FLOWS"}}
 		for _, link := range g.Links {

@@ -20,26 +20,27 @@ func newNetworkPlanCommand() *cobra.Command {
 			"  joinery network plan -f dumps/ --api-server 10.243.65.4:6443 --cni cilium --security-group k8s -o terraform",
 		Args: cobra.NoArgs,
 	}
-	output, source, cluster := cli.AddOutput(cmd, "ibmcloud", "terraform"), addNetworkSource(cmd), addNetworkClusterFlags(cmd)
+	output, source, cluster := cli.AddOutput(cmd, "ibmcloud", "terraform"), addVPCSource(cmd), addClusterFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		input, request, err := cluster.load(cmd, source)
 		if err != nil {
 			return err
 		}
+		cli.Progress(cmd, "Planning for %d subnets", len(input.Subnets))
 		plan, report := input.Plan(request)
-		return output.Print(networkPlan{plan, report.HasErrors(), networkNames(input.Network)}, append(input.report, report...))
+		return output.Print(printedPlan{plan, report.HasErrors(), namesByID(input.Network)}, append(input.report, report...))
 	}
 	return cmd
 }
 
-type networkPlan struct {
+type printedPlan struct {
 	network.Plan
 	failed bool
 	// names are by ID.
 	names map[string]string
 }
 
-func networkNames(n network.Network) map[string]string {
+func namesByID(n network.Network) map[string]string {
 	names := map[string]string{}
 	for _, group := range n.SecurityGroups {
 		names[group.ID] = group.Name
@@ -56,20 +57,20 @@ func networkNames(n network.Network) map[string]string {
 	return names
 }
 
-func (p networkPlan) WriteText(w io.Writer, format string) (err error) {
+func (p printedPlan) WriteText(w io.Writer, format string) (err error) {
 	switch {
 	case format == "text":
 		return p.writeTables(w)
 	case p.failed: // Print nothing that a pipe could run.
 	case format == "ibmcloud":
-		_, err = w.Write(p.Script())
+		_, err = io.WriteString(w, p.Script())
 	case format == "terraform":
-		_, err = w.Write(p.Terraform())
+		_, err = io.WriteString(w, p.Terraform())
 	}
 	return err
 }
 
-func (p networkPlan) writeTables(w io.Writer) error {
+func (p printedPlan) writeTables(w io.Writer) error {
 	name := func(id string) string {
 		if id == "" {
 			return "-"

@@ -18,14 +18,14 @@ import (
 	"github.com/joinery/joinery/internal/cli"
 )
 
-const networkDumps = "../../network/testdata/vpc"
+const savedVPC = "../../network/testdata/vpc"
 
 func runNetwork(t *testing.T, stdin, line string) outcome {
 	t.Helper()
 	return run(t, stdin, strings.Fields("network "+line)...)
 }
 
-func networkField(t *testing.T, got outcome, name string) string {
+func jsonField(t *testing.T, got outcome, name string) string {
 	t.Helper()
 	var fields map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(got.stdout), &fields), got.stdout)
@@ -33,16 +33,16 @@ func networkField(t *testing.T, got outcome, name string) string {
 }
 
 func TestNetworkPlanHasTheFixedJSONFields(t *testing.T) {
-	got := runNetwork(t, "", "plan -o json --api-server 10.243.65.4:6443 --cni calico-bgp --explicit-routes -f "+networkDumps+"/subnets.json")
+	got := runNetwork(t, "", "plan -o json --api-server 10.243.65.4:6443 --cni calico-bgp --explicit-routes -f "+savedVPC+"/subnets.json")
 	require.Equal(t, 0, got.status, got.stdout)
-	assert.Contains(t, networkField(t, got, "gateways"), `"10.243.128.0/18":"10.243.128.1"`)
-	assert.Contains(t, networkField(t, got, "rules"), `"direction":"outbound","protocol":"tcp","portMin":179,"portMax":179,"remote":"10.243.65.0/24"`)
-	assert.Contains(t, networkField(t, got, "routes"), `"zone":"eu-de-1","destination":"10.243.65.0/24","action":"deliver","nextHop":"10.243.0.1"`)
+	assert.Contains(t, jsonField(t, got, "gateways"), `"10.243.128.0/18":"10.243.128.1"`)
+	assert.Contains(t, jsonField(t, got, "rules"), `"direction":"outbound","protocol":"tcp","portMin":179,"portMax":179,"remote":"10.243.65.0/24"`)
+	assert.Contains(t, jsonField(t, got, "routes"), `"zone":"eu-de-1","destination":"10.243.65.0/24","action":"deliver","nextHop":"10.243.0.1"`)
 }
 
 func TestNetworkPlanTakesPodRangesFromNodes(t *testing.T) {
 	const node = "kind: Node\nspec: {podCIDR: 172.17.1.0/24}\nstatus: {addresses: [{type: Hostname, address: a}, {type: InternalIP, address: 10.243.0.4}]}\n"
-	got := runNetwork(t, node, "plan -o ibmcloud --api-server https://10.243.65.4:6443 --cni calico-bgp --node 10.243.0.5=172.17.2.0/24 -f - -f "+networkDumps)
+	got := runNetwork(t, node, "plan -o ibmcloud --api-server https://10.243.65.4:6443 --cni calico-bgp --node 10.243.0.5=172.17.2.0/24 -f - -f "+savedVPC)
 	require.Equal(t, 0, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "--zone eu-de-3 --destination 172.17.1.0/24 --action deliver --next-hop 10.243.0.4")
 	assert.Contains(t, got.stdout, "--zone eu-de-1 --destination 172.17.2.0/24 --action deliver --next-hop 10.243.0.5")
@@ -50,7 +50,7 @@ func TestNetworkPlanTakesPodRangesFromNodes(t *testing.T) {
 
 func TestNetworkPlanWithAnErrorPrintsNothingToRun(t *testing.T) {
 	for _, format := range []string{"ibmcloud", "terraform"} {
-		got := runNetwork(t, "", "plan --api-server 10.243.65.4:6443 --cni calico-ipip -f "+networkDumps+" -o "+format)
+		got := runNetwork(t, "", "plan --api-server 10.243.65.4:6443 --cni calico-ipip -f "+savedVPC+" -o "+format)
 		assert.Equal(t, outcome{1, "", got.stderr}, got)
 		assert.Contains(t, got.stderr, "VXLAN")
 	}
@@ -58,15 +58,15 @@ func TestNetworkPlanWithAnErrorPrintsNothingToRun(t *testing.T) {
 
 func TestNetworkCheckAnswersTrueFalseOrNull(t *testing.T) {
 	for arguments, want := range map[string]string{"--from worker-1": "true", "--from worker-3": "false", "--from 10.243.0.99": "null", "--from 10.243.0.99 --from-group k8s": "true"} {
-		got := runNetwork(t, "", "check -o json --to 10.243.65.4 --port tcp/6443 -f "+networkDumps+" "+arguments)
-		assert.Equal(t, want, networkField(t, got, "allowed"), arguments)
+		got := runNetwork(t, "", "check -o json --to 10.243.65.4 --port tcp/6443 -f "+savedVPC+" "+arguments)
+		assert.Equal(t, want, jsonField(t, got, "allowed"), arguments)
 		assert.Equal(t, want != "true", got.status == 1)
-		assert.Contains(t, networkField(t, got, "steps"), `"layer":"acl"`)
+		assert.Contains(t, jsonField(t, got, "steps"), `"layer":"acl"`)
 	}
 }
 
 func TestNetworkGraphDrawsTheVPCBeforeAndAfterThePlan(t *testing.T) {
-	line := "graph --api-server 10.243.65.4:6443 --cni calico-vxlan --security-group k8s -f " + networkDumps
+	line := "graph --api-server 10.243.65.4:6443 --cni calico-vxlan --security-group k8s -f " + savedVPC
 	before := runNetwork(t, "", line+" -o svg")
 	assert.Equal(t, 1, before.status)
 	assert.Contains(t, before.stdout, "workers-3 → control-plane, blocked: api")
@@ -85,7 +85,7 @@ func TestNetworkRefusesUnreadableInput(t *testing.T) {
 		"check -f - --from a --to b --port 443":                "--port",
 		"apply --api-server 10.0.0.4:6443 --cni cilium":        "--live",
 		"apply --live --plan - --cni cilium":                   "leave out",
-		"apply --live --plan -":                                "format version",
+		"apply --live --plan -":                                "<stdin>: is not one plan",
 	} {
 		got := runNetwork(t, "[\n{\"name\": \"a\", \"ipv4_cidr_block\": \"ten\"}]", line)
 		assert.Equal(t, 2, got.status, line)
@@ -93,10 +93,10 @@ func TestNetworkRefusesUnreadableInput(t *testing.T) {
 	}
 }
 
-const networkLive = " --live --region eu-de --vpc eu-de-default-vpc --api-server 10.243.65.4:6443 --cni cilium --security-group k8s-workers --icmp"
+const liveVPCFlags = " --live --region eu-de --vpc eu-de-default-vpc --api-server 10.243.65.4:6443 --cni cilium --security-group k8s-workers --icmp"
 
-// networkSimulator serves an account in which a group, the ACL and a route are all in the way.
-func networkSimulator(t *testing.T, spoil func(*ibmsim.Account)) *ibmsim.Server {
+// startBlockedVPC serves an account in which a group, the ACL and a route are all in the way.
+func startBlockedVPC(t *testing.T, spoil func(*ibmsim.Account)) *ibmsim.Server {
 	t.Helper()
 	account := ibmsim.DefaultAccount()
 	account.SecurityGroups[1].Rules = []ibmsim.Rule{{Name: "theirs", Direction: "outbound", Protocol: "icmp_tcp_udp"}}
@@ -114,8 +114,8 @@ func networkSimulator(t *testing.T, spoil func(*ibmsim.Account)) *ibmsim.Server 
 	return sim
 }
 
-// networkWrites counts the calls that change anything.
-func networkWrites(sim *ibmsim.Server) (writes int) {
+// writesTo counts the calls that change anything.
+func writesTo(sim *ibmsim.Server) (writes int) {
 	for operation, count := range sim.Calls() {
 		if strings.HasPrefix(operation, "create_") || strings.HasPrefix(operation, "delete_") || strings.HasPrefix(operation, "update_") {
 			writes += count
@@ -125,28 +125,28 @@ func networkWrites(sim *ibmsim.Server) (writes int) {
 }
 
 func TestNetworkApplyIsADryRunThenAddsWhatIsMissingOnce(t *testing.T) {
-	sim := networkSimulator(t, nil)
-	dry := runNetwork(t, "", "apply"+networkLive)
+	sim := startBlockedVPC(t, nil)
+	dry := runNetwork(t, "", "apply"+liveVPCFlags)
 	assert.Equal(t, 0, dry.status, dry.stderr)
 	assert.Contains(t, dry.stdout, "dry run")
-	assert.Zero(t, networkWrites(sim))
-	assert.Equal(t, 1, runNetwork(t, "", "graph"+networkLive).status)
+	assert.Zero(t, writesTo(sim))
+	assert.Equal(t, 1, runNetwork(t, "", "graph"+liveVPCFlags).status)
 
-	first := runNetwork(t, "", "apply --write -o json"+networkLive)
+	first := runNetwork(t, "", "apply --write -o json"+liveVPCFlags)
 	require.Equal(t, 0, first.status, first.stdout)
-	assert.NotContains(t, networkField(t, first, "rules"), "outbound", "their wider rule counts")
-	writes := networkWrites(sim)
+	assert.NotContains(t, jsonField(t, first, "rules"), "outbound", "their wider rule counts")
+	writes := writesTo(sim)
 	assert.NotZero(t, writes)
-	assert.Empty(t, runNetwork(t, "", "graph"+networkLive).stderr, "every flow passes")
+	assert.Empty(t, runNetwork(t, "", "graph"+liveVPCFlags).stderr, "every flow passes")
 
-	second := runNetwork(t, "", "apply --write"+networkLive)
+	second := runNetwork(t, "", "apply --write"+liveVPCFlags)
 	assert.Contains(t, second.stdout, "Nothing was changed")
-	assert.Equal(t, writes, networkWrites(sim))
+	assert.Equal(t, writes, writesTo(sim))
 }
 
 func TestNetworkApplyResumesASavedPlanAfterAFailure(t *testing.T) {
-	sim := networkSimulator(t, nil)
-	planned := runNetwork(t, "", "plan -o json"+networkLive)
+	sim := startBlockedVPC(t, nil)
+	planned := runNetwork(t, "", "plan -o json"+liveVPCFlags)
 	require.Equal(t, 0, planned.status, planned.stdout)
 	file := filepath.Join(t.TempDir(), "plan.json")
 	require.NoError(t, os.WriteFile(file, []byte(planned.stdout), 0o600))
@@ -155,22 +155,22 @@ func TestNetworkApplyResumesASavedPlanAfterAFailure(t *testing.T) {
 	// The second ACL rule is added, its reply is lost, and the user gives up on a look-up that never answers.
 	sim.Inject("create_network_acl_rule", ibmsim.FaultNone, ibmsim.FaultLostReply)
 	sim.Inject("get_network_acl", ibmsim.FaultHang)
-	stopped := networkRunUntil(t, func() bool { return sim.Calls()["get_network_acl"] > 0 }, apply...)
+	stopped := runUntil(t, func() bool { return sim.Calls()["get_network_acl"] > 0 }, apply...)
 	assert.Equal(t, 1, stopped.status)
 	assert.Contains(t, stopped.stdout, "Added 2 of")
 	assert.Contains(t, stopped.stderr, "[network.apply-stopped]")
 
 	resumed := run(t, "", apply...)
 	require.Equal(t, 0, resumed.status, resumed.stderr)
-	assert.Equal(t, strings.Count(planned.stdout, `"name": "joinery-`), networkWrites(sim), "each was sent once")
+	assert.Equal(t, strings.Count(planned.stdout, `"name": "joinery-`), writesTo(sim), "each was sent once")
 
-	changed := networkSimulator(t, func(a *ibmsim.Account) { a.SecurityGroups[1].Rules = nil })
+	changed := startBlockedVPC(t, func(a *ibmsim.Account) { a.SecurityGroups[1].Rules = nil })
 	assert.Contains(t, run(t, "", apply...).stderr, "[network.plan-stale]")
-	assert.Zero(t, networkWrites(changed))
+	assert.Zero(t, writesTo(changed))
 }
 
-// networkRunUntil interrupts a command once stop says so.
-func networkRunUntil(t *testing.T, stop func() bool, args ...string) outcome {
+// runUntil interrupts a command once stop says so.
+func runUntil(t *testing.T, stop func() bool, args ...string) outcome {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -195,13 +195,13 @@ func TestNetworkApplyChangesNothingWhenThePlanHasAnError(t *testing.T) {
 			}
 		},
 	} {
-		sim, line := networkSimulator(t, spoil), "apply --write"+networkLive
+		sim, line := startBlockedVPC(t, spoil), "apply --write"+liveVPCFlags
 		if code == "network.reserved-address" {
 			line += " --api-server 10.243.65.1:6443"
 		}
 		got := runNetwork(t, "", line)
 		assert.Equal(t, 1, got.status)
 		assert.Contains(t, got.stderr, "["+code+"]\n  fix: ")
-		assert.Zero(t, networkWrites(sim))
+		assert.Zero(t, writesTo(sim))
 	}
 }

@@ -33,7 +33,7 @@ func newNSXPlanCommand() *cobra.Command {
 			return err
 		}
 		routes, findings := nsx.Routes(input.Cluster)
-		return output.Print(nsxRoutes{routes}, append(report, findings...))
+		return output.Print(routeList{routes}, append(report, findings...))
 	}
 	return cmd
 }
@@ -47,24 +47,24 @@ func newNSXApplyCommand() *cobra.Command {
 	var options nsx.PlanOptions
 	cmd.Flags().BoolVar(&options.Prune, "prune", false, "delete the cluster's routes for ranges that none of the given nodes has")
 	cmd.Flags().BoolVar(&options.Overwrite, "overwrite", false, "also change routes that another identity made")
-	return nsxChangeCommand(cmd, func(cluster nsx.Cluster, gateway nsx.Gateway) (nsx.Plan, joinery.Report) {
-		return nsx.NewPlan(cluster, gateway, options)
+	return changesRoutes(cmd, func(gateway nsx.Gateway, cluster nsx.Cluster) (nsx.Plan, joinery.Report) {
+		return gateway.Plan(cluster, options)
 	})
 }
 
 func newNSXCleanupCommand() *cobra.Command {
-	cmd := nsxChangeCommand(&cobra.Command{
+	cmd := changesRoutes(&cobra.Command{
 		Use:     "cleanup",
 		Short:   "Delete a deleted cluster's routes; a dry run without --write",
 		Example: "  joinery nsx cleanup -f cluster-config.yaml --cluster shop --write",
-	}, nsx.NewCleanup)
+	}, nsx.Gateway.PlanCleanup)
 	// A CLUSTER_NAME left in the environment must not choose what is deleted.
 	_ = cmd.MarkFlagRequired("cluster") // The flag was just added.
 	return cmd
 }
 
-// nsxChangeCommand makes cmd read the gateway, plan, and apply the plan if told to.
-func nsxChangeCommand(cmd *cobra.Command, newPlan func(nsx.Cluster, nsx.Gateway) (nsx.Plan, joinery.Report)) *cobra.Command {
+// changesRoutes makes cmd read the gateway, plan, and apply the plan if told to.
+func changesRoutes(cmd *cobra.Command, newPlan func(nsx.Gateway, nsx.Cluster) (nsx.Plan, joinery.Report)) *cobra.Command {
 	output, source := cli.AddOutput(cmd), addNSXSource(cmd).withManager()
 	write := cmd.Flags().Bool("write", false, "make the changes")
 	cmd.Args = cobra.NoArgs
@@ -73,10 +73,11 @@ func nsxChangeCommand(cmd *cobra.Command, newPlan func(nsx.Cluster, nsx.Gateway)
 		if err != nil {
 			return err
 		}
-		plan, findings := newPlan(session.cluster, session.gateway)
+		plan, findings := newPlan(session.gateway, session.cluster)
 		report = append(report, findings...)
-		result := nsxChanges{Plan: plan, DryRun: !*write}
+		result := routeChanges{Plan: plan, DryRun: !*write}
 		if *write && !report.HasErrors() {
+			cli.Progress(cmd, "Making %d change(s), and waiting for NSX to put them into effect", plan.Changes())
 			findings, err := session.client.Apply(cmd.Context(), plan)
 			if report, result.Applied = append(report, findings...), err == nil; err != nil {
 				report.AddError("nsx.apply-failed", plan.Gateway, err.Error(), "run the command again, which does only what is left")
@@ -100,13 +101,14 @@ func newNSXCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		routes, findings := nsx.Check(session.cluster, session.gateway)
+		routes, findings := session.gateway.Check(session.cluster)
+		cli.Progress(cmd, "Asking whether %d route(s) are in effect", len(routes))
 		unrealized, err := session.client.Realized(cmd.Context(), session.gateway.Path, routes)
 		if err != nil {
-			return nsxUnreachable(err)
+			return managerError(err)
 		}
 		report = append(append(report, findings...), unrealized...)
-		return output.Print(nsxChecked{
+		return output.Print(checkedGateway{
 			Gateway: session.gateway.Path, Routes: routes, Nodes: len(session.cluster.Nodes), Pods: len(session.cluster.Pods), OK: !report.HasErrors(),
 		}, report)
 	}

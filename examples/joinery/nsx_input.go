@@ -18,13 +18,13 @@ type nsxSource struct {
 	cmd                               *cobra.Command
 	files                             *cli.Files
 	cluster, manager, gateway, caFile string
-	podCIDRs                          []string
+	podCIDRs                          []netip.Prefix
 }
 
 func addNSXSource(cmd *cobra.Command) *nsxSource {
 	s := &nsxSource{cmd: cmd, files: cli.AddFiles(cmd, "a Tanzu cluster configuration, or Nodes, Pods or NSX's Secret from kubectl")}
 	cmd.Flags().StringVar(&s.cluster, "cluster", "", "the cluster's `name`, in place of CLUSTER_NAME")
-	cmd.Flags().StringSliceVar(&s.podCIDRs, "pod-cidr", nil, "the routable `ranges`, in place of CLUSTER_CIDR")
+	cmd.Flags().Var(rangesFlag(&s.podCIDRs), "pod-cidr", "the routable `ranges`, in place of CLUSTER_CIDR")
 	return s
 }
 
@@ -41,7 +41,7 @@ func (s *nsxSource) read() (nsx.Input, joinery.Report, error) {
 	if err != nil {
 		return nsx.Input{}, nil, err
 	}
-	input, report := nsx.ReadInput(files, os.Getenv)
+	input, report := nsx.Read(files, nsx.ReadOptions{Getenv: os.Getenv})
 	if err := cli.Unreadable(report); err != nil {
 		return input, nil, err
 	}
@@ -49,39 +49,40 @@ func (s *nsxSource) read() (nsx.Input, joinery.Report, error) {
 	if s.cmd.Flags().Changed("cluster") {
 		input.Cluster.Name = s.cluster
 	}
-	input.Gateway, input.Config.Manager = cmp.Or(s.gateway, input.Gateway), cmp.Or(s.manager, input.Config.Manager)
+	input.Gateway, input.Options.Manager = cmp.Or(s.gateway, input.Gateway), cmp.Or(s.manager, input.Options.Manager)
 	if len(s.podCIDRs) > 0 {
-		input.Cluster.PodCIDRs, err = discoverParseAll("pod-cidr", s.podCIDRs, netip.ParsePrefix, "a range such as 100.96.0.0/11")
+		input.Cluster.PodCIDRs = s.podCIDRs
 	}
-	if s.caFile != "" && err == nil {
-		input.Config.RootCA, err = manifest.ReadText(s.caFile, s.cmd.InOrStdin())
+	if s.caFile != "" {
+		input.Options.RootCA, err = manifest.ReadText(s.caFile, s.cmd.InOrStdin())
 	}
 	return input, report, err
 }
 
-type nsxSession struct {
+type managerSession struct {
 	cluster nsx.Cluster
 	client  *nsx.Client
 	gateway nsx.Gateway
 }
 
 // connect keeps the input's warnings beside its error, since a mistyped variable is often the cause.
-func (s *nsxSource) connect() (nsxSession, joinery.Report, error) {
+func (s *nsxSource) connect() (managerSession, joinery.Report, error) {
 	input, report, err := s.read()
 	if err != nil {
-		return nsxSession{}, nil, err
+		return managerSession{}, nil, err
 	}
-	session := nsxSession{cluster: input.Cluster}
-	if session.client, err = nsx.NewClient(input.Config); err == nil {
+	session := managerSession{cluster: input.Cluster}
+	if session.client, err = nsx.New(input.Options); err == nil {
+		cli.Progress(s.cmd, "Reading the gateway %s", input.Gateway)
 		session.gateway, err = session.client.Gateway(s.cmd.Context(), input.Gateway)
 	}
 	if err != nil {
-		report = append(report, joinery.FindingsOf(nsxUnreachable(err))...)
+		report = append(report, joinery.FindingsOf(managerError(err))...)
 	}
 	return session, report, cli.Unreadable(report)
 }
 
-func nsxUnreachable(err error) error {
+func managerError(err error) error {
 	if len(joinery.FindingsOf(err)) > 0 {
 		return err
 	}

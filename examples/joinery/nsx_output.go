@@ -8,11 +8,11 @@ import (
 	"github.com/joinery/joinery/network/nsx"
 )
 
-type nsxRoutes struct {
+type routeList struct {
 	Routes []nsx.Route `json:"routes"`
 }
 
-func (r nsxRoutes) WriteText(w io.Writer, _ string) error {
+func (r routeList) WriteText(w io.Writer, _ string) error {
 	if len(r.Routes) == 0 {
 		return nil
 	}
@@ -23,23 +23,20 @@ func (r nsxRoutes) WriteText(w io.Writer, _ string) error {
 	return cli.Table(w, rows)
 }
 
-type nsxChanges struct {
+type routeChanges struct {
 	nsx.Plan
 	DryRun bool `json:"dryRun"`
 	// Applied reports whether every step was taken.
 	Applied bool `json:"applied"`
 }
 
-func (c nsxChanges) WriteText(w io.Writer, _ string) error {
-	if len(c.Steps) == 0 {
+func (c routeChanges) WriteText(w io.Writer, _ string) error {
+	if len(c.Routes) == 0 {
 		return nil
 	}
-	rows, changes := [][]string{{"ACTION", "NETWORK", "NEXT HOP", "NODE"}}, 0
-	for _, step := range c.Steps {
-		rows = append(rows, []string{string(step.Action), step.Network.String(), words(step.NextHops), step.Node})
-		if step.Action != nsx.Keep {
-			changes++
-		}
+	rows, changes := [][]string{{"ACTION", "NETWORK", "NEXT HOP", "NODE"}}, c.Changes()
+	for _, route := range c.Routes {
+		rows = append(rows, []string{string(route.Action), route.Network.String(), words(route.NextHops), route.Node})
 	}
 	summary := fmt.Sprintf("Made %d change(s) on %s.", changes, c.Gateway)
 	switch {
@@ -57,7 +54,7 @@ func (c nsxChanges) WriteText(w io.Writer, _ string) error {
 	return err
 }
 
-type nsxChecked struct {
+type checkedGateway struct {
 	OK      bool   `json:"ok"`
 	Gateway string `json:"gateway"`
 	// Routes are those that are right.
@@ -66,8 +63,8 @@ type nsxChecked struct {
 	Pods   int         `json:"pods"`
 }
 
-func (c nsxChecked) WriteText(w io.Writer, format string) error {
-	if err := (nsxRoutes{c.Routes}).WriteText(w, format); err != nil {
+func (c checkedGateway) WriteText(w io.Writer, format string) error {
+	if err := (routeList{c.Routes}).WriteText(w, format); err != nil {
 		return err
 	}
 	verdict := "Failed"

@@ -25,7 +25,7 @@ func newNSXSimulateCommand() *cobra.Command {
 		server := nsxsim.Start(nsxsim.Options{})
 		defer server.Close()
 		server.SetGateway(nsxsim.NewGateway("pods", *segment))
-		if _, err := fmt.Fprint(cmd.OutOrStdout(), nsxSimulatorSettings(server)); err != nil {
+		if _, err := fmt.Fprint(cmd.OutOrStdout(), simulatorSettings(server)); err != nil {
 			return err
 		}
 		<-cmd.Context().Done()
@@ -34,7 +34,7 @@ func newNSXSimulateCommand() *cobra.Command {
 	return cmd
 }
 
-func nsxSimulatorSettings(server *nsxsim.Server) string {
+func simulatorSettings(server *nsxsim.Server) string {
 	return fmt.Sprintf("NSXT_MANAGER_HOST: %q\nNSXT_ROUTER_PATH: /infra/tier-1s/pods\nNSXT_USERNAME: %s\nNSXT_PASSWORD: %s\nNSXT_ROOT_CA_DATA_B64: %s\n",
 		server.Host, nsxsim.Username, nsxsim.Password, base64.StdEncoding.EncodeToString(server.CA))
 }

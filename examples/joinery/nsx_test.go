@@ -18,8 +18,8 @@ import (
 
 const nsxShop = "../../network/nsx/testdata/shop.yaml"
 
-// nsxIsolate keeps a developer's own NSX settings, which would win over the files, out of a test.
-func nsxIsolate(t *testing.T) {
+// clearNSXVariables keeps a developer's own NSX settings, which would win over the files, out of a test.
+func clearNSXVariables(t *testing.T) {
 	t.Helper()
 	for _, entry := range os.Environ() {
 		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "NSXT_") || strings.HasPrefix(name, "CLUSTER_") {
@@ -28,19 +28,19 @@ func nsxIsolate(t *testing.T) {
 	}
 }
 
-func nsxStart(t *testing.T) (*nsxsim.Server, func(args ...string) outcome) {
+func startNSX(t *testing.T) (*nsxsim.Server, func(args ...string) outcome) {
 	t.Helper()
-	nsxIsolate(t)
+	clearNSXVariables(t)
 	server := nsxsim.Start(nsxsim.Options{})
 	t.Cleanup(server.Close)
 	server.SetGateway(nsxsim.NewGateway("pods", "195.115.4.1/24"))
 	return server, func(args ...string) outcome {
-		return run(t, nsxSimulatorSettings(server), append(append([]string{"nsx"}, args...), "-f", "-", "-f", nsxShop)...)
+		return run(t, simulatorSettings(server), append(append([]string{"nsx"}, args...), "-f", "-", "-f", nsxShop)...)
 	}
 }
 
 func TestNSXPlanContactsNothing(t *testing.T) {
-	server, nsx := nsxStart(t)
+	server, nsx := startNSX(t)
 	got := nsx("plan")
 	assert.Equal(t, outcome{0, "NETWORK         NEXT HOP       NODE\n" +
 		"100.96.0.0/24   195.115.4.10   shop-control-plane-x7k2p\n" +
@@ -49,7 +49,7 @@ func TestNSXPlanContactsNothing(t *testing.T) {
 }
 
 func TestNSXRoutesFromFirstApplyToCleanup(t *testing.T) {
-	server, nsx := nsxStart(t)
+	server, nsx := startNSX(t)
 	got := nsx("check")
 	assert.Equal(t, 1, got.status)
 	assert.Contains(t, got.stderr, "[nsx.route-missing]")
@@ -59,10 +59,10 @@ func TestNSXRoutesFromFirstApplyToCleanup(t *testing.T) {
 
 	got = nsx("apply", "--write", "-o", "json")
 	require.Equal(t, 0, got.status, got.stdout)
-	var result nsxChanges
+	var result routeChanges
 	require.NoError(t, json.Unmarshal([]byte(got.stdout), &result))
 	assert.True(t, result.Applied)
-	assert.Len(t, result.Steps, 2)
+	assert.Len(t, result.Routes, 2)
 	assert.Contains(t, nsx("apply", "--write").stdout, "Nothing to change")
 	assert.Contains(t, nsx("check").stdout, "Passed: checked /infra/tier-1s/pods, 2 node(s) and 1 pod(s).")
 
@@ -76,7 +76,7 @@ func TestNSXRoutesFromFirstApplyToCleanup(t *testing.T) {
 }
 
 func TestNSXApplyThatStopsEarlySaysSo(t *testing.T) {
-	server, nsx := nsxStart(t)
+	server, nsx := startNSX(t)
 	server.Inject(nsxsim.Fault{Method: http.MethodPatch, Skip: 1, Times: 1, Status: http.StatusBadRequest})
 	got := nsx("apply", "--write")
 	assert.Equal(t, 1, got.status)
@@ -85,7 +85,7 @@ func TestNSXApplyThatStopsEarlySaysSo(t *testing.T) {
 }
 
 func TestNSXWrongPasswordIsReportedAndNotShown(t *testing.T) {
-	_, nsx := nsxStart(t)
+	_, nsx := startNSX(t)
 	t.Setenv("NSXT_PASSWORD", "hunter2")
 	got := nsx("check")
 	assert.Equal(t, 2, got.status)
@@ -95,7 +95,7 @@ func TestNSXWrongPasswordIsReportedAndNotShown(t *testing.T) {
 }
 
 func TestNSXSimulatePrintsSettingsThatWork(t *testing.T) {
-	nsxIsolate(t)
+	clearNSXVariables(t)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	reader, writer := io.Pipe()

@@ -18,8 +18,8 @@ import (
 	"github.com/joinery/joinery/placement"
 )
 
-// placeLimit bounds --count and each ZONE=N. It is twenty times the nodes that Kubernetes supports.
-const placeLimit = 100_000
+// maxNodes bounds --count and each ZONE=N. It is twenty times the nodes that Kubernetes supports.
+const maxNodes = 100_000
 
 func newPlaceCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -28,7 +28,7 @@ func newPlaceCommand() *cobra.Command {
 		Example: "  ibmcloud is subnets --output json | joinery place -f - --count 6 --existing eu-de-1=4",
 		Args:    cobra.NoArgs,
 	}
-	output, input, flags := cli.AddOutput(cmd), addPlaceInput(cmd), cmd.Flags()
+	output, input, flags := cli.AddOutput(cmd), addSubnetSource(cmd), cmd.Flags()
 	var request placement.Request
 	count := flags.Int("count", 1, "how many nodes to place")
 	strategy := flags.String("strategy", string(placement.Balanced), "Balanced, AvailabilityFirst or CostOptimized")
@@ -40,30 +40,32 @@ func newPlaceCommand() *cobra.Command {
 	flags.StringSliceVar(&request.Tags, "tag", nil, "only subnets with all these `tags`")
 	flags.IntVar(&request.MinFreeIPs, "min-free-ips", 0, "only subnets with this many free addresses")
 	cmd.MarkFlagsMutuallyExclusive("live", "tag") // The list of subnets has no tags.
+	cli.CompleteValues(cmd, "strategy", placement.Balanced, placement.AvailabilityFirst, placement.CostOptimized)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *count < 0 || *count > placeLimit || request.MinFreeIPs < 0 {
-			return fmt.Errorf("--count must be from 0 to %d, and --min-free-ips 0 or more", placeLimit)
+		if *count < 0 || *count > maxNodes || request.MinFreeIPs < 0 {
+			return fmt.Errorf("--count must be from 0 to %d, and --min-free-ips 0 or more", maxNodes)
 		}
-		nodes, nodesErr := placeByZone("--existing", *existing, placeCount)
-		failed, failedErr := placeByZone("--failures", *failures, placeCount)
+		nodes, nodesErr := parseByZone("--existing", *existing, parseCount)
+		failed, failedErr := parseByZone("--failures", *failures, parseCount)
 		var strategyErr, pricesErr error
 		request.Strategy, strategyErr = placement.ParseStrategy(*strategy)
-		request.Prices, pricesErr = placeByZone("--price", *prices, joinery.ParsePrice)
+		request.Prices, pricesErr = parseByZone("--price", *prices, joinery.ParsePrice)
 		if err := errors.Join(nodesErr, failedErr, strategyErr, pricesErr); err != nil {
 			return err
 		}
-		subnets, report, err := input.read(cmd.Context())
+		subnets, report, err := input.read(cmd)
 		if err != nil {
 			return err
 		}
 		named := slices.Concat(request.Zones, slices.Sorted(maps.Keys(nodes)), slices.Sorted(maps.Keys(failed)), slices.Sorted(maps.Keys(request.Prices)))
-		report = append(report, placeUnknownZones(named, subnets)...)
+		report = append(report, warnOfUnknownZones(named, subnets)...)
 		if request.Strategy == placement.CostOptimized && len(request.Prices) == 0 {
 			report.AddInfo("placement.no-prices", "--strategy", "every zone costs the same without --price, so CostOptimized only balances", "")
 		}
 
-		result, err := placeNodes(placeWith(subnets, nodes, failed), request, *count)
+		cli.Progress(cmd, "Placing %d nodes", *count)
+		result, err := placeNodes(frozenPlacer(subnets, nodes, failed), request, *count)
 		if err != nil {
 			report.AddError("placement.no-room", "", fmt.Sprintf("placed %d of %d nodes, then %v", len(result.Placements), *count, err), "add a subnet, or relax the filters")
 		}
@@ -73,8 +75,8 @@ func newPlaceCommand() *cobra.Command {
 	return cmd
 }
 
-// placeWith returns a placer whose clock stands still, so that the answer does not depend on how long it takes.
-func placeWith(subnets []joinery.Subnet, nodes, failures map[string]int) *placement.Placer {
+// frozenPlacer returns a placer whose clock stands still, so that the answer does not depend on how long it takes.
+func frozenPlacer(subnets []joinery.Subnet, nodes, failures map[string]int) *placement.Placer {
 	now := time.Now()
 	placer := placement.New(placement.Options{Now: func() time.Time { return now }})
 	placer.SetSubnets(subnets, now)
@@ -91,8 +93,8 @@ func placeWith(subnets []joinery.Subnet, nodes, failures map[string]int) *placem
 	return placer
 }
 
-func placeNodes(placer *placement.Placer, request placement.Request, count int) (result placeResult, err error) {
-	result.Placements = []placeNode{}
+func placeNodes(placer *placement.Placer, request placement.Request, count int) (result placements, err error) {
+	result.Placements = []placedNode{}
 	for i := range count {
 		request.ID = strconv.Itoa(i)
 		var slot *placement.Slot
@@ -100,13 +102,13 @@ func placeNodes(placer *placement.Placer, request placement.Request, count int) 
 			break
 		}
 		slot.Commit()
-		result.Placements = append(result.Placements, placeNode{slot.Zone, slot.Subnet.ID, slot.Subnet.Name, slot.Reason()})
+		result.Placements = append(result.Placements, placedNode{slot.Zone, slot.Subnet.ID, slot.Subnet.Name, slot.Reason()})
 	}
 	result.Zones = placer.Counts(request.Group)
 	return result, err
 }
 
-func placeByZone[T any](flag string, pairs []string, parse func(string) (T, error)) (map[string]T, error) {
+func parseByZone[T any](flag string, pairs []string, parse func(string) (T, error)) (map[string]T, error) {
 	values := map[string]T{}
 	for _, pair := range pairs {
 		zone, text, found := strings.Cut(pair, "=")
@@ -122,15 +124,15 @@ func placeByZone[T any](flag string, pairs []string, parse func(string) (T, erro
 	return values, nil
 }
 
-func placeCount(text string) (int, error) {
+func parseCount(text string) (int, error) {
 	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || n < 0 || n > placeLimit {
-		return 0, fmt.Errorf("want a whole number from 0 to %d", placeLimit)
+	if err != nil || n < 0 || n > maxNodes {
+		return 0, fmt.Errorf("want a whole number from 0 to %d", maxNodes)
 	}
 	return n, nil
 }
 
-func placeUnknownZones(named []string, subnets []joinery.Subnet) (report joinery.Report) {
+func warnOfUnknownZones(named []string, subnets []joinery.Subnet) (report joinery.Report) {
 	var known []string
 	for _, s := range subnets {
 		known = append(known, s.Zone)
@@ -143,21 +145,21 @@ func placeUnknownZones(named []string, subnets []joinery.Subnet) (report joinery
 	return report
 }
 
-type placeNode struct {
+type placedNode struct {
 	Zone       string `json:"zone"`
 	Subnet     string `json:"subnet"`
 	SubnetName string `json:"subnetName"`
 	Reason     string `json:"reason"`
 }
 
-type placeResult struct {
-	Placements []placeNode `json:"placements"`
+type placements struct {
+	Placements []placedNode `json:"placements"`
 	// Zones counts the existing nodes too.
 	Zones   map[string]int `json:"zones"`
 	explain bool
 }
 
-func (r placeResult) WriteText(w io.Writer, _ string) error {
+func (r placements) WriteText(w io.Writer, _ string) error {
 	if r.explain {
 		rows := [][]string{{"NODE", "ZONE", "SUBNET", "REASON"}}
 		for i, node := range r.Placements {

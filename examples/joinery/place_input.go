@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,32 +13,33 @@ import (
 	"github.com/joinery/joinery/placement"
 )
 
-// placeInput is the flags that say which subnets there are.
-type placeInput struct {
+// subnetSource is the flags that say which subnets there are.
+type subnetSource struct {
 	files       *cli.Files
 	live        bool
 	region, vpc string
 	subnets     []string
 }
 
-func addPlaceInput(cmd *cobra.Command) *placeInput {
-	in := &placeInput{files: cli.AddFiles(cmd, "the output of 'ibmcloud is subnets --output json'")}
+func addSubnetSource(cmd *cobra.Command) *subnetSource {
+	in := &subnetSource{files: cli.AddFiles(cmd, "the output of 'ibmcloud is subnets --output json'")}
 	cmd.Flags().BoolVar(&in.live, "live", false, "ask IBM Cloud, with IBMCLOUD_API_KEY")
 	cmd.Flags().StringVar(&in.region, "region", "", "the `region` to ask with --live")
 	cmd.Flags().StringVar(&in.vpc, "vpc", "", "only subnets of the VPC with this `ID`")
 	cmd.Flags().StringSliceVar(&in.subnets, "subnet", nil, "only these `subnets`, by name or ID")
 	cmd.MarkFlagsMutuallyExclusive("live", "filename")
 	cmd.MarkFlagsOneRequired("live", "filename")
+	completeRegions(cmd)
 	return in
 }
 
 // read returns the subnets that --vpc and --subnet allow.
-func (in *placeInput) read(ctx context.Context) ([]joinery.Subnet, joinery.Report, error) {
-	subnets, report, err := in.all(ctx)
+func (in *subnetSource) read(cmd *cobra.Command) ([]joinery.Subnet, joinery.Report, error) {
+	subnets, report, err := in.all(cmd)
 	if err != nil {
 		return nil, nil, err
 	}
-	if vpcs := placeVPCs(subnets); in.vpc != "" && !slices.Contains(vpcs, in.vpc) {
+	if vpcs := vpcsOf(subnets); in.vpc != "" && !slices.Contains(vpcs, in.vpc) {
 		report.AddError("placement.unknown", "--vpc", fmt.Sprintf("no subnet is in a VPC with the ID %q", in.vpc), suggest.Fix(in.vpc, vpcs))
 	}
 	subnets = slices.DeleteFunc(subnets, func(s joinery.Subnet) bool { return in.vpc != "" && s.VPC != in.vpc })
@@ -56,34 +56,34 @@ func (in *placeInput) read(ctx context.Context) ([]joinery.Subnet, joinery.Repor
 	subnets = slices.DeleteFunc(subnets, func(s joinery.Subnet) bool {
 		return len(in.subnets) > 0 && !slices.Contains(in.subnets, s.Name) && !slices.Contains(in.subnets, s.ID)
 	})
-	if vpcs := placeVPCs(subnets); len(vpcs) > 1 {
+	if vpcs := vpcsOf(subnets); len(vpcs) > 1 {
 		report.AddWarning("placement.several-vpcs", "", "the subnets are in several VPCs, and a cluster's nodes belong in one", "give --vpc one of "+strings.Join(vpcs, ", "))
 	}
 	return subnets, report, cli.Unreadable(report)
 }
 
-func (in *placeInput) all(ctx context.Context) ([]joinery.Subnet, joinery.Report, error) {
+func (in *subnetSource) all(cmd *cobra.Command) ([]joinery.Subnet, joinery.Report, error) {
 	if in.live {
 		client, err := liveClient(in.region)
 		if err != nil {
 			return nil, nil, err
 		}
-		subnets, err := client.Subnets(ctx, "")
+		cli.Progress(cmd, "Reading the subnets of %s", in.region)
+		subnets, err := client.Subnets(cmd.Context(), "")
 		if err != nil {
-			return nil, nil, instancesCloudError(client, err)
+			return nil, nil, cloudError(client, err)
 		}
 		return subnets, nil, nil
 	}
-	name, data, report, err := instancesJoinFiles(in.files)
+	files, err := in.files.Load()
 	if err != nil {
 		return nil, nil, err
 	}
-	subnets, findings := placement.ReadSubnets(name, data)
-	report = append(report, findings...)
+	subnets, report := placement.ReadSubnets(files)
 	return subnets, report, cli.Unreadable(report)
 }
 
-func placeVPCs(subnets []joinery.Subnet) []string {
+func vpcsOf(subnets []joinery.Subnet) []string {
 	var vpcs []string
 	for _, s := range subnets {
 		vpcs = append(vpcs, s.VPC)

@@ -14,12 +14,12 @@ import (
 const placeSubnetsFile = "../../placement/testdata/subnets.json"
 
 type placeAnswer struct {
-	Placements []placeNode
+	Placements []placedNode
 	Zones      map[string]int
 	Findings   joinery.Report
 }
 
-func placeRun(t *testing.T, status int, args ...string) (answer placeAnswer) {
+func runPlace(t *testing.T, status int, args ...string) (answer placeAnswer) {
 	t.Helper()
 	got := run(t, "", append([]string{"place", "-o", "json"}, args...)...)
 	require.Equal(t, status, got.status, got.stdout)
@@ -28,7 +28,7 @@ func placeRun(t *testing.T, status int, args ...string) (answer placeAnswer) {
 }
 
 func TestPlaceEvensOutTheZonesOfARealVPC(t *testing.T) {
-	got := placeRun(t, 0, "-f", testenv.ReferenceData(t, "ibm", "vpc-iks-three-zones.json"), "--count", "6",
+	got := runPlace(t, 0, "-f", testenv.ReferenceData(t, "ibm", "vpc-iks-three-zones.json"), "--count", "6",
 		"--existing", "us-south-1=4", "--existing", "us-south-2=1,us-south-3=1")
 	assert.Equal(t, map[string]int{"us-south-1": 4, "us-south-2": 4, "us-south-3": 4}, got.Zones)
 	assert.Len(t, got.Placements, 6)
@@ -48,12 +48,12 @@ func TestPlaceFollowsItsFlags(t *testing.T) {
 		{[]string{"--min-free-ips", "21"}, "02c7-b"},
 		{[]string{"--subnet", "workers-3"}, "02d7-c"},
 	} {
-		assert.Equal(t, c.want, placeRun(t, 0, append(c.args, "-f", placeSubnetsFile)...).Placements[0].Subnet, c.args)
+		assert.Equal(t, c.want, runPlace(t, 0, append(c.args, "-f", placeSubnetsFile)...).Placements[0].Subnet, c.args)
 	}
 }
 
 func TestPlaceShowsWhatFitAndWhyTheRestDidNot(t *testing.T) {
-	got := placeRun(t, 1, "-f", placeSubnetsFile, "--count", "5", "--zone", "eu-de-3,eu-de-4")
+	got := runPlace(t, 1, "-f", placeSubnetsFile, "--count", "5", "--zone", "eu-de-3,eu-de-4")
 	assert.Len(t, got.Placements, 3)
 	assert.Equal(t, []string{"placement.unknown-zone", "placement.no-room"}, got.Findings.Codes())
 	assert.ErrorContains(t, got.Findings.Err(), "eu-de-3 has no free address")
@@ -68,11 +68,11 @@ func TestPlaceRefusesBadFlags(t *testing.T) {
 		"nearest valid: workers-1": {"--subnet", "worker-1"},
 		"nearest valid: r010-v":    {"--vpc", "r010"},
 	} {
-		assert.ErrorContains(t, placeRun(t, 2, append(args, "-f", placeSubnetsFile)...).Findings.Err(), cause)
+		assert.ErrorContains(t, runPlace(t, 2, append(args, "-f", placeSubnetsFile)...).Findings.Err(), cause)
 	}
 }
 
 func TestPlaceLiveAsksTheCloud(t *testing.T) {
-	instancesSimulator(t)
-	assert.Equal(t, map[string]int{"eu-de-1": 1, "eu-de-2": 1, "eu-de-3": 1}, placeRun(t, 0, "--live", "--region", "eu-de", "--count", "3").Zones)
+	startCatalog(t)
+	assert.Equal(t, map[string]int{"eu-de-1": 1, "eu-de-2": 1, "eu-de-3": 1}, runPlace(t, 0, "--live", "--region", "eu-de", "--count", "3").Zones)
 }

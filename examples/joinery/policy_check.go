@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 	"github.com/joinery/joinery/internal/cli"
 )
@@ -17,12 +18,12 @@ func newPolicyCheckCommand() *cobra.Command {
 		Example: "  joinery policy check -f manifests/ --from shop/web --to shop/db --port tcp/5432",
 		Args:    cobra.NoArgs,
 	}
-	output, load := cli.AddOutput(cmd), addPolicyNetwork(cmd)
-	var flow cni.Flow
-	cmd.Flags().StringVar(&flow.From, "from", "", "the `source`: namespace/name of a pod or workload, or an address")
-	cmd.Flags().StringVar(&flow.To, "to", "", "the `destination`: the same, or a host name, or name=address")
-	cmd.Flags().StringVar((*string)(&flow.Port), "port", "", "the `port`, such as tcp/443, udp/53 or icmp/8")
-	cmd.Flags().BoolVar(&flow.IPv6, "ipv6", false, "ask about IPv6 between pods")
+	output, load := cli.AddOutput(cmd), addWorkloadSource(cmd)
+	var query cni.Query
+	cmd.Flags().StringVar(&query.From, "from", "", "the `source`: namespace/name of a pod or workload, or an address")
+	cmd.Flags().StringVar(&query.To, "to", "", "the `destination`: the same, or a host name, or name=address")
+	cmd.Flags().StringVar((*string)(&query.Port), "port", "", "the `port`, such as tcp/443, udp/53 or icmp/8")
+	cmd.Flags().BoolVar(&query.IPv6, "ipv6", false, "ask about IPv6 between pods")
 	for _, flag := range []string{"from", "to", "port"} {
 		_ = cmd.MarkFlagRequired(flag) // The flag was just added.
 	}
@@ -31,23 +32,23 @@ func newPolicyCheckCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		decision, err := network.Check(flow)
-		if err != nil {
+		decision, findings := network.Check(query)
+		if err := cli.Unreadable(findings); err != nil {
 			return err
 		}
-		return output.Print(policyDecision{decision, network.CNI()}, report)
+		return output.Print(flowDecision{decision, network.CNI()}, report)
 	}
 	return cmd
 }
 
-type policyDecision struct {
+type flowDecision struct {
 	cni.Decision
-	CNI string `json:"cni"`
+	CNI joinery.CNIName `json:"cni"`
 }
 
-func (d policyDecision) Yes() bool { return d.Verdict == cni.Allow }
+func (d flowDecision) Yes() bool { return d.Verdict == cni.Allowed }
 
-func (d policyDecision) WriteText(w io.Writer, _ string) error {
+func (d flowDecision) WriteText(w io.Writer, _ string) error {
 	if _, err := fmt.Fprintf(w, "%s: %s\n", d.Verdict, d.DecidedBy); err != nil || len(d.Steps) == 0 {
 		return err
 	}
@@ -56,7 +57,7 @@ func (d policyDecision) WriteText(w io.Writer, _ string) error {
 		if len(step.DependsOn) > 0 {
 			step.Action += "?"
 		}
-		rows = append(rows, []string{string(step.Direction), step.Action, step.Position, step.Rule})
+		rows = append(rows, []string{string(step.Direction), string(step.Action), step.Position, step.Rule})
 	}
 	return cli.Table(w, rows)
 }

@@ -14,48 +14,48 @@ import (
 	"github.com/joinery/joinery/internal/cli"
 )
 
-func addPolicyMatrixFlags(cmd *cobra.Command) *cni.MatrixOptions {
+func addMatrixFlags(cmd *cobra.Command) *cni.MatrixOptions {
 	var options cni.MatrixOptions
-	cmd.Flags().Var(policyPorts(&options.Ports), "port", "look only at this `port`, such as tcp/443 or icmp (repeatable)")
+	cmd.Flags().Var(portsFlag(&options.Ports), "port", "look only at this `port`, such as tcp/443 or icmp (repeatable)")
 	cmd.Flags().BoolVar(&options.IPv6, "ipv6", false, "list IPv6 flows even if no policy names an IPv6 range")
 	return &options
 }
 
 func newPolicyMatrixCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "matrix", Short: "List who can reach whom", Example: "  joinery policy matrix -f manifests/", Args: cobra.NoArgs}
-	output, load, options := cli.AddOutput(cmd), addPolicyNetwork(cmd), addPolicyMatrixFlags(cmd)
+	output, load, options := cli.AddOutput(cmd), addWorkloadSource(cmd), addMatrixFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		network, report, err := load()
 		if err != nil {
 			return err
 		}
-		connections, err := network.Matrix(*options)
-		if err != nil {
+		connections, findings := network.Matrix(*options)
+		if err := cli.Unreadable(findings); err != nil {
 			return err
 		}
-		return output.Print(policyMatrix{network.CNI(), connections}, report)
+		return output.Print(connectionMatrix{network.CNI(), connections}, report)
 	}
 	return cmd
 }
 
-type policyMatrix struct {
-	CNI         string           `json:"cni"`
+type connectionMatrix struct {
+	CNI         joinery.CNIName  `json:"cni"`
 	Connections []cni.Connection `json:"connections"`
 }
 
-func (m policyMatrix) WriteText(w io.Writer, _ string) error {
+func (m connectionMatrix) WriteText(w io.Writer, _ string) error {
 	rows := [][]string{{"FROM", "TO", "VERDICT", "PORTS"}}
 	for _, c := range m.Connections {
 		for i, ports := range [][]cni.Port{c.Allowed, c.Ambiguous, c.Unknown} {
 			if len(ports) > 0 {
-				rows = append(rows, policyRow(c.Pair, []string{"allow", "ambiguous", "unknown"}[i], ports))
+				rows = append(rows, pairRow(c.Pair, string([]cni.Verdict{cni.Allowed, cni.Ambiguous, cni.Unknown}[i]), ports))
 			}
 		}
 	}
 	return cli.Table(w, rows)
 }
 
-func policyRow(pair cni.Pair, verdict string, ports []cni.Port) []string {
+func pairRow(pair cni.Pair, verdict string, ports []cni.Port) []string {
 	text := strings.Trim(fmt.Sprint(ports), "[]")
 	if pair.IPv6 {
 		text += " (IPv6)"
@@ -71,11 +71,11 @@ func newPolicyDiffCommand() *cobra.Command {
 			"  joinery policy render -f intent.yaml --cni antrea | joinery policy diff -f cluster.yaml --after -",
 		Args: cobra.NoArgs,
 	}
-	output, common, options := cli.AddOutput(cmd), cli.AddFiles(cmd, "what both sides have"), addPolicyMatrixFlags(cmd)
+	output, common, options := cli.AddOutput(cmd), cli.AddFiles(cmd, "what both sides have"), addMatrixFlags(cmd)
 	before := cmd.Flags().StringArray("before", nil, "a `file` or directory of what only the old side has (repeatable)")
 	after := cmd.Flags().StringArray("after", nil, "a `file` or directory of what only the new side has (repeatable)")
-	var loading cni.LoadOptions
-	addPolicyClusterFlags(cmd, &loading.Target, &loading.Cluster)
+	var loading cni.ReadOptions
+	addTargetFlags(cmd, &loading.Target, &loading.Cluster)
 	cmd.MarkFlagsOneRequired("before", "after")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		all := slices.Concat(common.Paths, *before, *after)
@@ -89,46 +89,47 @@ func newPolicyDiffCommand() *cobra.Command {
 				return err
 			}
 		}
-		networks, report := loadPolicySides([2][]joinery.File{slices.Concat(files[0], files[1]), slices.Concat(files[0], files[2])}, loading)
+		cli.Progress(cmd, "Comparing the two sides")
+		networks, report := readSides([2][]joinery.File{slices.Concat(files[0], files[1]), slices.Concat(files[0], files[2])}, loading)
 		if err := cli.Unreadable(report); err != nil {
 			return err
 		}
-		changes, err := cni.Diff(networks[0], networks[1], *options)
-		if err != nil {
+		changes, findings := cni.Diff(networks[0], networks[1], *options)
+		if err := cli.Unreadable(findings); err != nil {
 			return err
 		}
-		return output.Print(policyChanges{changes}, append(report, networks[1].Lint()...))
+		return output.Print(verdictChanges{changes}, append(report, networks[1].Lint()...))
 	}
 	return cmd
 }
 
-// loadPolicySides gives a side that has only Kubernetes' own kinds the CNI of the other side.
-func loadPolicySides(files [2][]joinery.File, options cni.LoadOptions) (networks [2]*cni.Network, report joinery.Report) {
+// readSides gives a side that has only Kubernetes' own kinds the CNI of the other side.
+func readSides(files [2][]joinery.File, options cni.ReadOptions) (networks [2]*cni.Network, report joinery.Report) {
 	var reports [2]joinery.Report
 	for side := range files {
-		networks[side], reports[side] = cni.Load(files[side], options)
+		networks[side], reports[side] = cni.Read(files[side], options)
 	}
 	for side := range files {
 		if own, other := networks[side], networks[1-side]; own != nil && other != nil && own.CNI() == cni.Kubernetes && other.CNI() != cni.Kubernetes {
 			options.CNI = other.CNI()
-			networks[side], reports[side] = cni.Load(files[side], options)
+			networks[side], reports[side] = cni.Read(files[side], options)
 		}
 	}
 	return networks, append(reports[0], slices.DeleteFunc(reports[1], func(f joinery.Finding) bool { return slices.Contains(reports[0], f) })...)
 }
 
-type policyChanges struct {
+type verdictChanges struct {
 	Changes []cni.Change `json:"changes"`
 }
 
-func (c policyChanges) WriteText(w io.Writer, _ string) error {
+func (c verdictChanges) WriteText(w io.Writer, _ string) error {
 	if len(c.Changes) == 0 {
 		_, err := fmt.Fprintln(w, "No verdict changes.")
 		return err
 	}
 	rows := [][]string{{"FROM", "TO", "CHANGE", "PORTS"}}
 	for _, change := range c.Changes {
-		rows = append(rows, policyRow(change.Pair, fmt.Sprintf("%s -> %s", change.Before, change.After), change.Ports))
+		rows = append(rows, pairRow(change.Pair, fmt.Sprintf("%s -> %s", change.Before, change.After), change.Ports))
 	}
 	return cli.Table(w, rows)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -24,16 +23,17 @@ func newPolicyRenderCommand() *cobra.Command {
 	output, paths, flags := cli.AddOutput(cmd, "yaml"), cli.AddFiles(cmd, "one PolicyIntent"), cmd.Flags()
 	var options cni.RenderOptions
 	var vcenter cni.VCenterOptions
-	addPolicyClusterFlags(cmd, &options.Target, &options.Cluster)
+	addTargetFlags(cmd, &options.Target, &options.Cluster)
 	preset := flags.String("preset", "", "a built-in intent's `name`: vcenter")
-	flags.Var(policyCIDRs(&vcenter.CIDRs), "cidr", "vCenter's address or `range` (repeatable)")
-	flags.Var(policyPorts(&vcenter.Ports), "port", "block only this `port` of vCenter, such as tcp/443 (repeatable)")
+	flags.Var(rangesFlag(&vcenter.CIDRs), "cidr", "vCenter's address or `range` (repeatable)")
+	flags.Var(portsFlag(&vcenter.Ports), "port", "block only this `port` of vCenter, such as tcp/443 (repeatable)")
 	flags.StringVar(&vcenter.CSINamespace, "csi-namespace", "", "the `namespace` of vSphere's CSI (default vmware-system-csi)")
 	flags.StringVar(&vcenter.CPINamespace, "cpi-namespace", "", "the `namespace` of vSphere's CPI (default kube-system)")
 	flags.BoolVar(&options.Nearest, "nearest", false, "accept the nearest form where there is no exact one, and list the verdicts that change")
 	flags.BoolVar(&options.AntreaGroups, "antrea-groups", false, "put selectors and CIDRs into ClusterGroups")
 	flags.StringArrayVar(&options.AntreaTierAdmins, "antrea-tier-admin", nil, "a `user` entitled to edit the upper tiers; needs Tanzu's Antrea (repeatable)")
 	flags.BoolVar(&options.CalicoCRDs, "calico-crds", false, "write crd.projectcalico.org/v1, for kubectl without Calico's API server")
+	cli.CompleteValues(cmd, "preset", "vcenter")
 	_ = cmd.MarkFlagRequired("cni") // The flag was just added.
 	cmd.MarkFlagsOneRequired("filename", "preset")
 	for _, flag := range []string{"preset", "cidr", "port", "csi-namespace", "cpi-namespace"} {
@@ -49,7 +49,7 @@ func newPolicyRenderCommand() *cobra.Command {
 		case len(files) > 1:
 			return errors.New("an intent is rendered as a whole; give one file")
 		case len(files) == 1:
-			intent, report = cni.ParseIntent(files[0])
+			intent, report = cni.ReadIntent(files[0])
 		case len(paths.Paths) > 0:
 			return errors.New("the files hold no intent")
 		case *preset != "vcenter":
@@ -64,19 +64,7 @@ func newPolicyRenderCommand() *cobra.Command {
 		if report = append(report, findings...); slices.Contains(report.Codes(), "cni.invalid-target") {
 			return cli.Unreadable(report)
 		}
-		return output.Print(policyRendered{append(cni.Objects{}, objects...)}, report)
+		return output.Print(objectListOf(objects), report)
 	}
 	return cmd
-}
-
-type policyRendered struct {
-	Objects cni.Objects `json:"objects"`
-}
-
-func (r policyRendered) WriteText(w io.Writer, _ string) error {
-	text, err := r.Objects.YAML()
-	if err == nil {
-		_, err = w.Write(text)
-	}
-	return err
 }

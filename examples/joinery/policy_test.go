@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const policyWorkloads = `
+const shopWorkloads = `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {namespace: shop, name: web}
@@ -23,10 +23,10 @@ metadata: {namespace: shop, name: db}
 spec: {template: {metadata: {labels: {app: db}}}}
 `
 
-func policyDirectory(t *testing.T) string {
+func shopDirectory(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "shop.yaml"), []byte(policyWorkloads), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "shop.yaml"), []byte(shopWorkloads), 0o600))
 	return dir
 }
 
@@ -36,7 +36,7 @@ func runPolicy(t *testing.T, stdin, line string, more ...string) outcome {
 }
 
 func TestPolicyRenderFeedsCheckForEveryCNI(t *testing.T) {
-	dir := policyDirectory(t)
+	dir := shopDirectory(t)
 	for _, name := range []string{"antrea", "calico", "cilium", "kubernetes"} {
 		rendered := runPolicy(t, "", "render -f ../../cni/testdata/intent.yaml --cni "+name)
 		require.Equal(t, 0, rendered.status, rendered.stderr)
@@ -56,7 +56,7 @@ func TestPolicyRenderFeedsCheckForEveryCNI(t *testing.T) {
 
 func TestPolicyDiffShowsWhatThePresetCloses(t *testing.T) {
 	rendered := runPolicy(t, "", "render --preset vcenter --cidr 192.0.2.10 --port tcp/443 --cni calico")
-	got := runPolicy(t, rendered.stdout, "diff --after -", "-f", policyDirectory(t))
+	got := runPolicy(t, rendered.stdout, "diff --after -", "-f", shopDirectory(t))
 	assert.Equal(t, outcome{0, `FROM                   TO                      CHANGE          PORTS
 shop/db[StatefulSet]   192.0.2.10-192.0.2.10   allow -> deny   tcp/443
 shop/web[Deployment]   192.0.2.10-192.0.2.10   allow -> deny   tcp/443
@@ -84,7 +84,7 @@ func TestPolicyExitStatuses(t *testing.T) {
 		"lint -f - -f ../../cni/testdata/vcenter-calico.yaml --cni cilium":          {0, "cni.not-enforced"},
 		"diff --before - --after -":                                                 {2, "only once"},
 	} {
-		got := runPolicy(t, policyWorkloads, line)
+		got := runPolicy(t, shopWorkloads, line)
 		assert.Equal(t, want.status, got.status, line)
 		assert.Contains(t, got.stderr, want.says, line)
 	}

@@ -21,9 +21,9 @@ func (c *Client) Apply(ctx context.Context, plan Plan) (joinery.Report, error) {
 		return nil, err
 	}
 	var remaining []Route
-	for i, step := range plan.Steps {
+	for i, step := range plan.Routes {
 		if err := c.take(ctx, gateway, step, plan.Overwrite); err != nil {
-			return nil, fmt.Errorf("after %d of %d steps: %w", i, len(plan.Steps), err)
+			return nil, fmt.Errorf("after %d of %d steps: %w", i, len(plan.Routes), err)
 		}
 		if step.Action != Delete {
 			remaining = append(remaining, step.Route)
@@ -32,7 +32,7 @@ func (c *Client) Apply(ctx context.Context, plan Plan) (joinery.Report, error) {
 	return c.Realized(ctx, gateway, remaining)
 }
 
-func (c *Client) take(ctx context.Context, gateway string, step Step, overwrite bool) error {
+func (c *Client) take(ctx context.Context, gateway string, step PlannedRoute, overwrite bool) error {
 	// Such an ID would address the gateway itself, or another object.
 	if strings.Trim(step.ID, ".") == "" || strings.Contains(step.ID, "/") {
 		return fmt.Errorf("%q is not a route's ID", step.ID)
@@ -66,7 +66,7 @@ func (c *Client) Realized(ctx context.Context, gateway string, routes []Route) (
 		return nil, err
 	}
 	var report joinery.Report
-	for waited := time.Duration(0); len(routes) > 0; waited += c.config.RetryWait {
+	for waited := time.Duration(0); len(routes) > 0; waited += c.options.RetryWait {
 		var pending []Route
 		for _, route := range routes {
 			switch state, alarms, err := c.realization(ctx, routePath(gateway, route)); {
@@ -75,15 +75,15 @@ func (c *Client) Realized(ctx context.Context, gateway string, routes []Route) (
 			case state == "REALIZED":
 			case state == "ERROR":
 				report.AddError("nsx.route-failed", route.path(), "NSX could not put it into effect"+alarms, "see the gateway's alarms in NSX")
-			case waited >= c.config.RealizeTimeout:
-				report.AddWarning("nsx.route-pending", route.path(), fmt.Sprintf("is not in effect after %s", c.config.RealizeTimeout), "check again later")
+			case waited >= c.options.RealizeTimeout:
+				report.AddWarning("nsx.route-pending", route.path(), fmt.Sprintf("is not in effect after %s", c.options.RealizeTimeout), "check again later")
 			default:
 				pending = append(pending, route)
 			}
 		}
 		if routes = pending; len(pending) > 0 {
 			select {
-			case <-time.After(c.config.RetryWait):
+			case <-time.After(c.options.RetryWait):
 			case <-ctx.Done():
 				return report, ctx.Err()
 			}

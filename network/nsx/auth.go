@@ -17,25 +17,25 @@ import (
 // authorize adds the credentials. A client certificate needs no header.
 func (c *Client) authorize(ctx context.Context, header http.Header) error {
 	switch {
-	case c.config.usesCertificate():
-	case c.config.usesToken():
+	case c.options.usesCertificate():
+	case c.options.usesToken():
 		token, err := c.tokens.get(ctx)
 		header.Set("csp-auth-token", token)
 		return err
 	default:
 		scheme := "Basic "
-		if c.config.RemoteAuth {
+		if c.options.RemoteAuth {
 			scheme = "Remote "
 		}
-		header.Set("Authorization", scheme+base64.StdEncoding.EncodeToString([]byte(c.config.Username+":"+c.config.Password)))
+		header.Set("Authorization", scheme+base64.StdEncoding.EncodeToString([]byte(c.options.Username+":"+c.options.Password)))
 	}
 	return nil
 }
 
 // tokenSource exchanges a VMware Cloud API token for short-lived access tokens.
 type tokenSource struct {
-	config Config
-	http   *retryablehttp.Client
+	options Options
+	http    *retryablehttp.Client
 
 	mu      sync.Mutex
 	token   string
@@ -45,12 +45,12 @@ type tokenSource struct {
 func (s *tokenSource) get(ctx context.Context) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.token != "" && (s.renewAt.IsZero() || s.config.Now().Before(s.renewAt)) {
+	if s.token != "" && (s.renewAt.IsZero() || s.options.Now().Before(s.renewAt)) {
 		return s.token, nil
 	}
-	address := httpsURL(s.config.VMCAuthHost)
+	address := httpsURL(s.options.VMCAuthHost)
 	body, err := send(ctx, s.http, http.MethodPost, address.String(), http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
-		[]byte(url.Values{"refresh_token": {s.config.VMCToken}}.Encode()))
+		[]byte(url.Values{"refresh_token": {s.options.VMCToken}}.Encode()))
 	var reply struct {
 		Token   string `json:"access_token"`
 		Seconds int    `json:"expires_in"`
@@ -66,7 +66,7 @@ func (s *tokenSource) get(ctx context.Context) (string, error) {
 	}
 	s.token, s.renewAt = reply.Token, time.Time{}
 	if reply.Seconds > 0 {
-		s.renewAt = s.config.Now().Add(time.Duration(reply.Seconds) * time.Second * 9 / 10)
+		s.renewAt = s.options.Now().Add(time.Duration(reply.Seconds) * time.Second * 9 / 10)
 	}
 	return s.token, nil
 }

@@ -9,11 +9,11 @@ import (
 
 // Check validates routable pods: the gateway's Tier-0 link and advertisements, the nodes' segment,
 // each node's route and each pod's address. It also returns the routes that are right, for [Client.Realized].
-func Check(cluster Cluster, gateway Gateway) ([]Route, joinery.Report) {
+func (g Gateway) Check(cluster Cluster) ([]Route, joinery.Report) {
 	wanted, report := Routes(cluster)
 	incomplete := report.HasErrors()
-	report = append(report, checkGateway(cluster, wanted, gateway)...)
-	steps, stale, findings := diff(cluster, wanted, gateway.Routes)
+	report = append(report, checkGateway(cluster, wanted, g)...)
+	steps, stale, findings := diff(cluster, wanted, g.Routes)
 	report = append(report, findings...)
 
 	const fix = "run `joinery nsx apply`, or see why the vSphere cloud provider has not done so"
@@ -23,7 +23,7 @@ func Check(cluster Cluster, gateway Gateway) ([]Route, joinery.Report) {
 		case Keep:
 			right = append(right, step.Route)
 		case Create:
-			report.AddError("nsx.route-missing", "Node "+step.Node, fmt.Sprintf("%s has no route for %s through %s", gateway.Path, step.Network, step.NextHops[0]), fix)
+			report.AddError("nsx.route-missing", "Node "+step.Node, fmt.Sprintf("%s has no route for %s through %s", g.Path, step.Network, step.NextHops[0]), fix)
 		case Update:
 			report.AddError("nsx.route-wrong", step.path(), fmt.Sprintf("should send %s to %s alone, and does not", step.Network, step.NextHops[0]), fix)
 		case Delete:

@@ -56,7 +56,7 @@ func TestCheckNamesEachMistake(t *testing.T) {
 		w.apply(c, nsx.PlanOptions{})
 		test.change(&c, &g)
 		w.SetGateway(g)
-		_, report := nsx.Check(c, w.gateway())
+		_, report := w.gateway().Check(c)
 		assert.ElementsMatch(t, test.codes, report.Codes(), name)
 	}
 }

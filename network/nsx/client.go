@@ -16,33 +16,33 @@ import (
 
 // Client calls an NSX manager's Policy API over HTTPS. It is safe for concurrent use.
 type Client struct {
-	config Config
-	base   url.URL
-	http   *retryablehttp.Client
-	tokens *tokenSource
+	options Options
+	base    url.URL
+	http    *retryablehttp.Client
+	tokens  *tokenSource
 }
 
-// NewClient checks the configuration and makes no request. Its error holds a joinery.Finding for each problem.
-func NewClient(config Config) (*Client, error) {
-	settings, report := config.check()
+// New checks the configuration and makes no request. Its error holds a joinery.Finding for each problem.
+func New(options Options) (*Client, error) {
+	settings, report := options.check()
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
-	config.Timeout = cmp.Or(max(config.Timeout, 0), 30*time.Second)
-	config.MaxAttempts = cmp.Or(max(config.MaxAttempts, 0), 6)
-	config.RetryWait = cmp.Or(max(config.RetryWait, 0), time.Second)
-	config.RealizeTimeout = cmp.Or(max(config.RealizeTimeout, 0), 10*time.Second)
-	config.RequestsPerSecond = cmp.Or(max(config.RequestsPerSecond, 0), 50)
-	if config.Now == nil {
-		config.Now = time.Now
+	options.Timeout = cmp.Or(max(options.Timeout, 0), 30*time.Second)
+	options.MaxAttempts = cmp.Or(max(options.MaxAttempts, 0), 6)
+	options.RetryWait = cmp.Or(max(options.RetryWait, 0), time.Second)
+	options.RealizeTimeout = cmp.Or(max(options.RealizeTimeout, 0), 10*time.Second)
+	options.RequestsPerSecond = cmp.Or(max(options.RequestsPerSecond, 0), 50)
+	if options.Now == nil {
+		options.Now = time.Now
 	}
 
 	const api = "/policy/api/v1"
-	base := *httpsURL(config.Manager)
+	base := *httpsURL(options.Manager)
 	base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), api)+api, ""
-	tokens := &tokenSource{config: config, http: newHTTPClient(config, settings.Clone())}
-	settings.InsecureSkipVerify = config.InsecureSkipVerify
-	return &Client{config: config, base: base, http: newHTTPClient(config, settings), tokens: tokens}, nil
+	tokens := &tokenSource{options: options, http: newHTTPClient(options, settings.Clone())}
+	settings.InsecureSkipVerify = options.InsecureSkipVerify
+	return &Client{options: options, base: base, http: newHTTPClient(options, settings), tokens: tokens}, nil
 }
 
 // call is one request to the Policy API.
@@ -70,7 +70,7 @@ func (c *Client) do(ctx context.Context, call call) ([]byte, error) {
 		switch {
 		case err == nil:
 			return body, nil
-		case refused && c.config.usesToken() && !renewed: // A password is never tried twice, since NSX locks the account.
+		case refused && c.options.usesToken() && !renewed: // A password is never tried twice, since NSX locks the account.
 			c.tokens.forget(header.Get("csp-auth-token"))
 			continue
 		case refused:

@@ -33,28 +33,28 @@ func TestEachWayToAuthenticateWorksFromTanzusVariables(t *testing.T) {
 		"password": "NSXT_USERNAME: admin\nNSXT_PASSWORD: <encoded:" + encode([]byte(nsxsim.Password)) + ">",
 		"remote":   "NSXT_REMOTE_AUTH: true\nNSXT_USERNAME: " + nsxsim.RemoteUsername + "\nNSXT_PASSWORD: " + nsxsim.Password,
 	} {
-		input, report := nsx.ReadInput([]joinery.File{{Name: name, Data: []byte("NSXT_ROOT_CA_DATA_B64: " + encode(w.CA) + "\n" + text)}}, nil)
+		input, report := nsx.Read([]joinery.File{{Name: name, Data: []byte("NSXT_ROOT_CA_DATA_B64: " + encode(w.CA) + "\n" + text)}}, nsx.ReadOptions{})
 		require.Empty(t, report, name)
-		assert.Empty(t, w.as(input.Config).apply(newCluster(name, block, 1), nsx.PlanOptions{}), name)
+		assert.Empty(t, w.as(input.Options).apply(newCluster(name, block, 1), nsx.PlanOptions{}), name)
 		block++
 	}
 	assert.Len(t, w.table(), 5)
 }
 
 func TestWrongCredentialsAreTriedOnceAndNeverShown(t *testing.T) {
-	for _, config := range []nsx.Config{{Username: "admin", Password: "hunter2"}, {Username: nsxsim.RemoteUsername, Password: nsxsim.Password}, {VMCToken: "hunter2"}} {
+	for _, options := range []nsx.Options{{Username: "admin", Password: "hunter2"}, {Username: nsxsim.RemoteUsername, Password: nsxsim.Password}, {VMCToken: "hunter2"}} {
 		w := newWorld(t, nsxsim.Options{})
-		config.RootCA, config.VMCAuthHost = w.CA, w.VMCAuthHost
-		_, err := w.as(config).client.Gateway(t.Context(), "pods")
+		options.RootCA, options.VMCAuthHost = w.CA, w.VMCAuthHost
+		_, err := w.as(options).client.Gateway(t.Context(), "pods")
 		require.Error(t, err)
 		assert.Len(t, w.Requests(), 1)
-		assert.NotContains(t, fmt.Sprintf("%v %+v %#v", err, config, nsx.Input{Config: config}), "hunter2")
+		assert.NotContains(t, fmt.Sprintf("%v %+v %#v", err, options, nsx.Input{Options: options}), "hunter2")
 	}
 }
 
 func TestAccessTokenIsSharedAndRenewed(t *testing.T) {
 	w, now := newWorld(t, nsxsim.Options{}), time.Now()
-	w = w.as(nsx.Config{VMCToken: nsxsim.VMCToken, VMCAuthHost: w.VMCAuthHost, RootCA: w.CA, Now: func() time.Time { return now }})
+	w = w.as(nsx.Options{VMCToken: nsxsim.VMCToken, VMCAuthHost: w.VMCAuthHost, RootCA: w.CA, Now: func() time.Time { return now }})
 	exchangesAfterReads := func() int {
 		var readers sync.WaitGroup
 		for range 4 {
@@ -74,15 +74,15 @@ func TestAccessTokenIsSharedAndRenewed(t *testing.T) {
 }
 
 func TestTLSIsVerifiedUnlessTurnedOff(t *testing.T) {
-	w, config := newWorld(t, nsxsim.Options{}), nsx.Config{Username: nsxsim.Username, Password: nsxsim.Password}
-	_, err := w.as(config).client.Gateway(t.Context(), "pods")
+	w, options := newWorld(t, nsxsim.Options{}), nsx.Options{Username: nsxsim.Username, Password: nsxsim.Password}
+	_, err := w.as(options).client.Gateway(t.Context(), "pods")
 	assert.ErrorContains(t, err, "NSXT_ROOT_CA_DATA_B64")
-	_, err = w.as(nsx.Config{VMCToken: nsxsim.VMCToken, VMCAuthHost: w.VMCAuthHost, InsecureSkipVerify: true}).client.Gateway(t.Context(), "pods")
+	_, err = w.as(nsx.Options{VMCToken: nsxsim.VMCToken, VMCAuthHost: w.VMCAuthHost, InsecureSkipVerify: true}).client.Gateway(t.Context(), "pods")
 	assert.ErrorContains(t, err, "certificate", "the token exchange is always verified")
 	assert.Empty(t, w.Requests())
 
-	config.InsecureSkipVerify = true
-	assert.NotEmpty(t, w.as(config).gateway().Tier0Path)
+	options.InsecureSkipVerify = true
+	assert.NotEmpty(t, w.as(options).gateway().Tier0Path)
 }
 
 func TestEveryPageIsReadOrNone(t *testing.T) {
@@ -106,7 +106,7 @@ func TestOddServersGiveAnErrorAndNoLoop(t *testing.T) {
 		"unexpected EOF":   func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "9") },
 	} {
 		server := httptest.NewTLSServer(handle)
-		client, err := nsx.NewClient(nsx.Config{Manager: server.URL, Username: "u", Password: "p", InsecureSkipVerify: true, RetryWait: time.Millisecond})
+		client, err := nsx.New(nsx.Options{Manager: server.URL, Username: "u", Password: "p", InsecureSkipVerify: true, RetryWait: time.Millisecond})
 		require.NoError(t, err)
 		_, err = client.Gateway(t.Context(), "pods")
 		assert.ErrorContains(t, err, want)
@@ -122,7 +122,7 @@ func TestThrottlingOutagesAndLostRepliesAreRetried(t *testing.T) {
 		}
 		assert.Empty(t, w.apply(cluster, nsx.PlanOptions{}))
 		assert.Len(t, w.table(), 3)
-		assert.Empty(t, w.do(nsx.NewCleanup(cluster, w.gateway())))
+		assert.Empty(t, w.do(w.gateway().PlanCleanup(cluster)))
 		assert.Empty(t, w.table())
 		assert.Equal(t, 12, w.writes())
 	}
@@ -145,7 +145,7 @@ func TestWrongGatewayIsNamed(t *testing.T) {
 		_, err := w.client.Gateway(t.Context(), path)
 		assert.ErrorContains(t, err, "is not a Tier-1 gateway's path", path)
 	}
-	_, err := w.client.Apply(t.Context(), nsx.Plan{Gateway: "pods", Steps: []nsx.Step{{Action: nsx.Delete, Route: nsx.Route{ID: ".."}}}})
+	_, err := w.client.Apply(t.Context(), nsx.Plan{Gateway: "pods", Routes: []nsx.PlannedRoute{{Action: nsx.Delete, Route: nsx.Route{ID: ".."}}}})
 	assert.ErrorContains(t, err, "is not a route's ID")
 	assert.Empty(t, w.Requests())
 
@@ -154,7 +154,7 @@ func TestWrongGatewayIsNamed(t *testing.T) {
 }
 
 func TestIncompleteConfigurationIsRefusedByVariable(t *testing.T) {
-	for want, config := range map[string]nsx.Config{
+	for want, options := range map[string]nsx.Options{
 		"NSXT_MANAGER_HOST: is not set":     {},
 		"NSXT_MANAGER_HOST: is not a host":  {Manager: "http://nsx.invalid"},
 		"without credentials":               {Manager: "admin:hunter2@nsx.invalid"},
@@ -164,7 +164,7 @@ func TestIncompleteConfigurationIsRefusedByVariable(t *testing.T) {
 		"are not a certificate and its key": {ClientKey: []byte("hunter2")},
 		"holds no PEM certificate":          {RootCA: []byte("text")},
 	} {
-		_, err := nsx.NewClient(config)
+		_, err := nsx.New(options)
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}

@@ -22,7 +22,7 @@ func Example() {
 			Addresses: []netip.Addr{netip.MustParseAddr("195.115.4.11")},
 		}},
 	}
-	client, err := nsx.NewClient(nsx.Config{Manager: server.Host, RootCA: server.CA, Username: nsxsim.Username, Password: nsxsim.Password})
+	client, err := nsx.New(nsx.Options{Manager: server.Host, RootCA: server.CA, Username: nsxsim.Username, Password: nsxsim.Password})
 	if err != nil {
 		fmt.Println(err)
 		return
@@ -34,8 +34,8 @@ func Example() {
 			fmt.Println(err)
 			return
 		}
-		plan, report := nsx.NewPlan(cluster, gateway, nsx.PlanOptions{})
-		for _, step := range plan.Steps {
+		plan, report := gateway.Plan(cluster, nsx.PlanOptions{})
+		for _, step := range plan.Routes {
 			fmt.Println(step.Action, step.Network, step.NextHops)
 		}
 		unrealized, err := client.Apply(ctx, plan)
@@ -48,13 +48,13 @@ func Example() {
 	// [] [] <nil>
 }
 
-func ExampleNewCleanup() {
+func ExampleGateway_PlanCleanup() {
 	gateway := nsx.Gateway{Routes: []nsx.Route{
 		{ID: "a", Network: netip.MustParsePrefix("100.96.1.0/24"), Cluster: "prod", Node: "prod-md-0"},
 		{ID: "b", Network: netip.MustParsePrefix("100.97.1.0/24"), Cluster: "prod-2", Node: "prod-2-md-0"},
 	}}
-	plan, _ := nsx.NewCleanup(nsx.Cluster{Name: "prod"}, gateway)
-	for _, step := range plan.Steps {
+	plan, _ := gateway.PlanCleanup(nsx.Cluster{Name: "prod"})
+	for _, step := range plan.Routes {
 		fmt.Println(step.Action, step.Network)
 	}
 	// Output: delete 100.96.1.0/24

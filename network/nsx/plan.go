@@ -19,18 +19,23 @@ const (
 	Keep   Action = "keep"
 )
 
-// Step is a route, as it will be or as it was before its deletion, and what is done with it.
-type Step struct {
+// PlannedRoute is a route, as it will be or as it was before its deletion, and what is done with it.
+type PlannedRoute struct {
 	Action Action `json:"action"`
 	Route
 }
 
 // Plan is what to do on one gateway. Deletions come first, so that a network never has two routes.
 type Plan struct {
-	Gateway string `json:"gateway"`
-	Steps   []Step `json:"routes"`
+	Gateway string         `json:"gateway"`
+	Routes  []PlannedRoute `json:"routes"`
 	// Overwrite sends X-Allow-Overwrite, which changes to another identity's routes need.
 	Overwrite bool `json:"overwrite"`
+}
+
+// Changes returns how many routes the plan creates, updates or deletes.
+func (p Plan) Changes() int {
+	return len(slices.DeleteFunc(slices.Clone(p.Routes), func(r PlannedRoute) bool { return r.Action == Keep }))
 }
 
 // PlanOptions allow a plan to do more than add and correct the caller's own routes.
@@ -41,32 +46,32 @@ type PlanOptions struct {
 	Overwrite bool
 }
 
-// NewPlan returns what gives each node's pod range exactly one route, and changes no route that the cluster does not own.
-// If the report has an error, the plan has no steps.
-func NewPlan(cluster Cluster, gateway Gateway, options PlanOptions) (Plan, joinery.Report) {
+// Plan returns what gives each node's pod range exactly one route, and changes no route that the cluster does not own.
+// If the report has an error, the plan has no routes.
+func (g Gateway) Plan(cluster Cluster, options PlanOptions) (Plan, joinery.Report) {
 	wanted, report := Routes(cluster)
-	report = append(report, checkGateway(cluster, wanted, gateway)...)
+	report = append(report, checkGateway(cluster, wanted, g)...)
 	if report.HasErrors() {
-		return Plan{Gateway: gateway.Path, Steps: []Step{}}, report
+		return Plan{Gateway: g.Path, Routes: []PlannedRoute{}}, report
 	}
-	steps, stale, findings := diff(cluster, wanted, gateway.Routes)
+	steps, stale, findings := diff(cluster, wanted, g.Routes)
 	report = append(report, findings...)
 	for _, route := range stale {
 		if options.Prune {
-			steps = append(steps, Step{Delete, route})
+			steps = append(steps, PlannedRoute{Delete, route})
 		} else {
 			warnStale(route, &report)
 		}
 	}
-	return finish(Plan{Gateway: gateway.Path, Steps: steps, Overwrite: options.Overwrite}, report)
+	return finish(Plan{Gateway: g.Path, Routes: steps, Overwrite: options.Overwrite}, report)
 }
 
 // diff returns the steps that the wanted routes need, and the cluster's routes that no node needs.
-func diff(cluster Cluster, wanted, existing []Route) (steps []Step, stale []Route, report joinery.Report) {
+func diff(cluster Cluster, wanted, existing []Route) (steps []PlannedRoute, stale []Route, report joinery.Report) {
 	existing = slices.SortedFunc(slices.Values(existing), compareRoutes)
 	needed := make([]bool, len(existing))
 	for _, want := range wanted {
-		step := Step{Create, want}
+		step := PlannedRoute{Create, want}
 		for i, have := range existing {
 			if have.ID != want.ID && !competes(cluster, want, have) {
 				continue
@@ -77,7 +82,7 @@ func diff(cluster Cluster, wanted, existing []Route) (steps []Step, stale []Rout
 			ours := cluster.owns(have) && (cluster.Name != defaultClusterName || have.Node == want.Node)
 			switch {
 			case sameHop && have.Network == want.Network && step.Action == Create:
-				step = Step{Keep, have}
+				step = PlannedRoute{Keep, have}
 				if !ours {
 					report.AddInfo("nsx.foreign-route-used", have.path(), fmt.Sprintf("already leads to node %s; it is tagged for %s, so clean-up will leave it", want.Node, have.owner()), "")
 				}
@@ -89,7 +94,7 @@ func diff(cluster Cluster, wanted, existing []Route) (steps []Step, stale []Rout
 			case have.ID == want.ID && step.Action == Create:
 				step.Action, step.Protection, step.otherTags = Update, have.Protection, have.otherTags
 			default:
-				steps = append(steps, Step{Delete, have})
+				steps = append(steps, PlannedRoute{Delete, have})
 			}
 		}
 		steps = append(steps, step)
@@ -113,20 +118,20 @@ func warnStale(route Route, report *joinery.Report) {
 		"if all of the cluster's nodes were given, apply with --prune")
 }
 
-// NewCleanup returns the plan that deletes a deleted cluster's routes: those tagged with exactly its name and
-// with a node, and inside its PodCIDRs if it has any. If the report has an error, the plan has no steps.
-func NewCleanup(cluster Cluster, gateway Gateway) (Plan, joinery.Report) {
+// PlanCleanup returns the plan that deletes a deleted cluster's routes: those tagged with exactly its name and
+// with a node, and inside its PodCIDRs if it has any. If the report has an error, the plan has no routes.
+func (g Gateway) PlanCleanup(cluster Cluster) (Plan, joinery.Report) {
 	var report joinery.Report
-	plan := Plan{Gateway: gateway.Path, Overwrite: true}
+	plan := Plan{Gateway: g.Path, Overwrite: true}
 	if checkName(cluster, &report); report.HasErrors() {
 		return finish(plan, report)
 	}
 	lookalikes := map[string]int{}
 	var owners []string
-	for _, route := range slices.SortedFunc(slices.Values(gateway.Routes), compareRoutes) {
+	for _, route := range slices.SortedFunc(slices.Values(g.Routes), compareRoutes) {
 		switch {
 		case cluster.owns(route):
-			plan.Steps = append(plan.Steps, Step{Delete, route})
+			plan.Routes = append(plan.Routes, PlannedRoute{Delete, route})
 		case route.Cluster == cluster.Name:
 			report.AddWarning("nsx.route-left", route.path(), "has the cluster's tag, but no node's tag or a network outside the cluster's range, so it is left",
 				"delete it in NSX if it is this cluster's")
@@ -137,10 +142,10 @@ func NewCleanup(cluster Cluster, gateway Gateway) (Plan, joinery.Report) {
 		}
 	}
 	for _, owner := range owners {
-		report.AddInfo("nsx.similar-name", gateway.Path, fmt.Sprintf("%d route(s) with %q in their name are tagged for %s, and are left", lookalikes[owner], cluster.Name, owner), "")
+		report.AddInfo("nsx.similar-name", g.Path, fmt.Sprintf("%d route(s) with %q in their name are tagged for %s, and are left", lookalikes[owner], cluster.Name, owner), "")
 	}
-	if len(plan.Steps) == 0 {
-		report.AddWarning("nsx.nothing-to-clean", gateway.Path, fmt.Sprintf("has no pod route of cluster %q", cluster.Name),
+	if len(plan.Routes) == 0 {
+		report.AddWarning("nsx.nothing-to-clean", g.Path, fmt.Sprintf("has no pod route of cluster %q", cluster.Name),
 			`check the name; a cloud provider that was given none tags its routes "kubernetes"`)
 	}
 	return finish(plan, report)
@@ -148,8 +153,8 @@ func NewCleanup(cluster Cluster, gateway Gateway) (Plan, joinery.Report) {
 
 // finish orders the steps, and refuses beforehand what NSX would refuse half-way.
 func finish(plan Plan, report joinery.Report) (Plan, joinery.Report) {
-	deletions, others := []Step{}, []Step{}
-	for _, step := range plan.Steps {
+	deletions, others := []PlannedRoute{}, []PlannedRoute{}
+	for _, step := range plan.Routes {
 		switch {
 		case step.Action == Keep:
 		case step.Protection == "PROTECTED":
@@ -163,9 +168,9 @@ func finish(plan Plan, report joinery.Report) (Plan, joinery.Report) {
 			others = append(others, step)
 		}
 	}
-	plan.Steps = append(deletions, others...)
+	plan.Routes = append(deletions, others...)
 	if report.HasErrors() {
-		plan.Steps = []Step{}
+		plan.Routes = []PlannedRoute{}
 	}
 	return plan, report
 }

@@ -36,7 +36,7 @@ func TestDualStackNodeWithALongNameGetsARouteForEachFamily(t *testing.T) {
 func TestInterruptedApplyResumesAndASecondChangesNothing(t *testing.T) {
 	w, cluster := newWorld(t, nsxsim.Options{}), newCluster("shop", 96, 5)
 	w.Inject(nsxsim.Fault{Method: http.MethodPatch, Skip: 2, Times: 1, Status: http.StatusBadRequest})
-	plan, _ := nsx.NewPlan(cluster, w.gateway(), nsx.PlanOptions{})
+	plan, _ := w.gateway().Plan(cluster, nsx.PlanOptions{})
 	_, err := w.client.Apply(t.Context(), plan)
 	require.ErrorContains(t, err, "after 2 of 5 steps")
 
@@ -118,7 +118,7 @@ func TestCleanupLeavesAClusterWhoseNameMerelyStartsTheSame(t *testing.T) {
 	others := w.Routes("pods")
 	provider.apply(newCluster("prod", 96, 3), nsx.PlanOptions{})
 
-	plan, report := nsx.NewCleanup(nsx.Cluster{Name: "prod"}, w.gateway())
+	plan, report := w.gateway().PlanCleanup(nsx.Cluster{Name: "prod"})
 	assert.Subset(t, report.Codes(), []string{"nsx.similar-name", "nsx.route-left"})
 	withoutHeader := plan
 	withoutHeader.Overwrite = false
@@ -138,9 +138,9 @@ func TestCleanupOfTheSharedDefaultNameNeedsARange(t *testing.T) {
 	w.apply(newCluster("kubernetes", 97, 1), nsx.PlanOptions{Prune: true})
 	w.SetRoute("pods", simRoute("untagged", "10.1.0.0/24", "195.115.4.7", "", "n"))
 	for _, name := range []string{"kubernetes", ""} {
-		assert.Equal(t, []string{"nsx.cluster-name"}, w.do(nsx.NewCleanup(nsx.Cluster{Name: name}, w.gateway())).Codes())
+		assert.Equal(t, []string{"nsx.cluster-name"}, w.do(w.gateway().PlanCleanup(nsx.Cluster{Name: name})).Codes())
 	}
-	w.do(nsx.NewCleanup(newCluster("kubernetes", 96, 0), w.gateway()))
+	w.do(w.gateway().PlanCleanup(newCluster("kubernetes", 96, 0)))
 	assert.Equal(t, []string{"100.97.0.0/24>195.115.4.97", "10.1.0.0/24>195.115.4.7"}, w.table())
 }
 
@@ -165,7 +165,7 @@ func TestFromAnyStateApplyingPassesTheCheckAndKeepsOthersRoutes(t *testing.T) {
 			continue
 		}
 		applied++
-		routes, report := nsx.Check(cluster, w.gateway())
+		routes, report := w.gateway().Check(cluster)
 		assert.NoError(t, report.Err(), "round %d", round)
 		assert.Len(t, routes, len(cluster.Nodes))
 		for _, route := range w.Routes("pods") {

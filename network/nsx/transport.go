@@ -69,17 +69,17 @@ func newError(status int, body []byte) *Error {
 }
 
 // newHTTPClient retries every method, since each call that is made here can be repeated.
-func newHTTPClient(config Config, settings *tls.Config) *retryablehttp.Client {
+func newHTTPClient(options Options, settings *tls.Config) *retryablehttp.Client {
 	const longestWait = 30 * time.Second
-	limiter := rate.NewLimiter(rate.Limit(config.RequestsPerSecond), max(1, int(config.RequestsPerSecond)))
+	limiter := rate.NewLimiter(rate.Limit(options.RequestsPerSecond), max(1, int(options.RequestsPerSecond)))
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: settings, IdleConnTimeout: longestWait}
 	return &retryablehttp.Client{
 		HTTPClient: &http.Client{
-			Transport: pacer{transport, limiter}, Timeout: config.Timeout,
+			Transport: pacer{transport, limiter}, Timeout: options.Timeout,
 			// Following a redirect would hand the token to wherever it points.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		RetryMax: config.MaxAttempts - 1, RetryWaitMin: config.RetryWait, RetryWaitMax: longestWait,
+		RetryMax: options.MaxAttempts - 1, RetryWaitMin: options.RetryWait, RetryWaitMax: longestWait,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 		CheckRetry:   shouldRetry,
 		Backoff: func(first, longest time.Duration, attempt int, response *http.Response) time.Duration {

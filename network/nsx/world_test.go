@@ -26,15 +26,15 @@ func newWorld(t *testing.T, options nsxsim.Options) world {
 	w := world{Server: nsxsim.Start(options), t: t}
 	t.Cleanup(w.Close)
 	w.SetGateway(nsxsim.NewGateway("pods", "195.115.4.1/24"))
-	return w.as(nsx.Config{Username: nsxsim.Username, Password: nsxsim.Password, RootCA: w.CA})
+	return w.as(nsx.Options{Username: nsxsim.Username, Password: nsxsim.Password, RootCA: w.CA})
 }
 
 // as returns the same world for other credentials.
-func (w world) as(config nsx.Config) world {
+func (w world) as(options nsx.Options) world {
 	w.t.Helper()
-	config.Manager, config.RetryWait, config.RealizeTimeout, config.RequestsPerSecond = w.Host, time.Millisecond, 5*time.Millisecond, 1e6
+	options.Manager, options.RetryWait, options.RealizeTimeout, options.RequestsPerSecond = w.Host, time.Millisecond, 5*time.Millisecond, 1e6
 	var err error
-	w.client, err = nsx.NewClient(config)
+	w.client, err = nsx.New(options)
 	require.NoError(w.t, err)
 	return w
 }
@@ -43,7 +43,7 @@ func (w world) asPrincipal() world {
 	w.t.Helper()
 	certificate, key, err := w.AddPrincipal("cloud-provider")
 	require.NoError(w.t, err)
-	return w.as(nsx.Config{ClientCertificate: certificate, ClientKey: key, RootCA: w.CA})
+	return w.as(nsx.Options{ClientCertificate: certificate, ClientKey: key, RootCA: w.CA})
 }
 
 func (w world) gateway() nsx.Gateway {
@@ -62,7 +62,7 @@ func (w world) do(plan nsx.Plan, report joinery.Report) joinery.Report {
 
 func (w world) apply(cluster nsx.Cluster, options nsx.PlanOptions) joinery.Report {
 	w.t.Helper()
-	return w.do(nsx.NewPlan(cluster, w.gateway(), options))
+	return w.do(w.gateway().Plan(cluster, options))
 }
 
 // table lists the gateway's routes as "network>hop".

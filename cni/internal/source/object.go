@@ -41,11 +41,9 @@ type Header struct {
 type Object struct {
 	manifest.Document
 	reader *Reader
-	// unread holds a finding for each unknown field that no part of the policy has answered for yet.
-	unread joinery.Report
+	// unread holds the unknown fields that no part of the policy has answered for yet.
+	unread []manifest.UnknownField
 }
-
-const unknownField = "unknown field "
 
 // Decode fills target. It reports false, with an error in the report, if the document is of the wrong shape.
 func (r *Reader) Decode(doc manifest.Document, namespaced bool, target any) (*Object, bool) {
@@ -54,16 +52,10 @@ func (r *Reader) Decode(doc manifest.Document, namespaced bool, target any) (*Ob
 	if namespaced {
 		o.Namespace = cmp.Or(doc.Namespace, "default")
 	}
-	ok := true
-	for _, finding := range doc.DecodeStrict(target) {
-		if path, found := strings.CutPrefix(finding.Message, unknownField); found {
-			finding.Message = path
-			o.unread = append(o.unread, finding)
-		} else {
-			r.Report, ok = append(r.Report, finding), false
-		}
-	}
-	return o, ok
+	o.unread = doc.UnknownFields(target)
+	err := doc.Decode(target)
+	r.Report = append(r.Report, joinery.FindingsOf(err)...)
+	return o, err == nil
 }
 
 // Spec decodes a document that has all its meaning under spec.
@@ -123,7 +115,7 @@ func (o *Object) NoPods(path string) model.Expr {
 
 // HasUnread reports whether an unknown field under path is still unanswered for.
 func (o *Object) HasUnread(path string) bool {
-	return slices.ContainsFunc(o.unread, func(f joinery.Finding) bool { return under(f.Message, path) })
+	return slices.ContainsFunc(o.unread, func(f manifest.UnknownField) bool { return under(f.Path, path) })
 }
 
 func under(field, path string) bool {
@@ -134,11 +126,11 @@ func under(field, path string) bool {
 // Callers ask for the innermost paths first, so that doubt spreads no further than it must.
 func (o *Object) Unread(path string) model.Expr {
 	var doubts []model.Expr
-	o.unread = slices.DeleteFunc(o.unread, func(f joinery.Finding) bool {
-		if under(f.Message, path) {
-			doubts = append(doubts, o.unknown(f.Path, f.Message+" is not modelled", "if it is a slip, check its indentation; "+f.Fix))
+	o.unread = slices.DeleteFunc(o.unread, func(f manifest.UnknownField) bool {
+		if under(f.Path, path) {
+			doubts = append(doubts, o.unknown(f.Position, f.Path+" is not modelled", "if it is a slip, check its indentation; "+f.Fix))
 		}
-		return under(f.Message, path)
+		return under(f.Path, path)
 	})
 	return model.And(doubts...)
 }

@@ -67,15 +67,14 @@ func (r *resolution) checkWayOut(snapshot network.Network, node network.Node, su
 	if r.Bootstrap.Proxy.Enabled() || r.Bootstrap.Mirrors.Kubernetes != "" {
 		return nil
 	}
-	result := snapshot.CheckInternet(node)
+	decision := snapshot.CheckInternet(node)
 	add := report.AddWarning
 	switch {
-	case result.Verdict == network.Allowed:
+	case decision.Verdict == network.Allowed:
 		return nil
-	case result.Verdict == network.Denied && strings.HasPrefix(r.Image.Name, "ibm-") && r.Spec.Mode() == v1alpha1.BootstrapCloudInit:
+	case decision.Verdict == network.Denied && strings.HasPrefix(r.Image.Name, "ibm-") && r.Spec.Mode() == v1alpha1.BootstrapCloudInit:
 		add = report.AddError
 	}
-	step := result.Decider()
-	add("nodeclass.no-egress", "subnet "+subnet.Name, "nodes may have no way to fetch the kubelet and images: "+step.Reason, step.Fix+"; or set spec.proxy or spec.mirrors")
+	add("nodeclass.no-egress", "subnet "+subnet.Name, "nodes may have no way to fetch the kubelet and images: "+decision.DecidedBy, decision.Fix+"; or set spec.proxy or spec.mirrors")
 	return report
 }

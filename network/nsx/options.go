@@ -12,9 +12,9 @@ import (
 	"github.com/joinery/joinery"
 )
 
-// Config says how to reach an NSX manager. Of the credentials, the first kind that is set is used:
-// a client certificate, a VMware Cloud token, or a user name and password. It prints without its secrets.
-type Config struct {
+// Options say how to reach an NSX manager. Of the credentials, the first kind that is set is used:
+// a client certificate, a VMware Cloud token, or a user name and password. They print and marshal without their secrets.
+type Options struct {
 	// Manager is a host, a host and port, or an https URL.
 	Manager string
 	// RootCA is PEM certificates to trust, besides the system's.
@@ -23,10 +23,13 @@ type Config struct {
 	InsecureSkipVerify bool
 
 	// ClientCertificate and ClientKey are a principal identity's, as PEM.
-	ClientCertificate, ClientKey []byte
+	ClientCertificate []byte
+	ClientKey         []byte `json:"-"`
 	// VMCToken is an API token of VMware Cloud, and VMCAuthHost the host and path at which it is exchanged.
-	VMCToken, VMCAuthHost string
-	Username, Password    string
+	VMCToken    string `json:"-"`
+	VMCAuthHost string
+	Username    string
+	Password    string `json:"-"`
 	// RemoteAuth says that the user is Identity Manager's and not NSX's own.
 	RemoteAuth bool
 
@@ -45,51 +48,51 @@ type Config struct {
 }
 
 // String leaves the secrets out.
-func (c Config) String() string { return fmt.Sprintf("nsx.Config{User: %q}", c.Username) }
+func (o Options) String() string { return fmt.Sprintf("nsx.Options{User: %q}", o.Username) }
 
 // GoString leaves the secrets out.
-func (c Config) GoString() string { return c.String() }
+func (o Options) GoString() string { return o.String() }
 
-func (c Config) usesCertificate() bool { return len(c.ClientCertificate)+len(c.ClientKey) > 0 }
+func (o Options) usesCertificate() bool { return len(o.ClientCertificate)+len(o.ClientKey) > 0 }
 
-func (c Config) usesToken() bool { return !c.usesCertificate() && c.VMCToken != "" }
+func (o Options) usesToken() bool { return !o.usesCertificate() && o.VMCToken != "" }
 
 // check returns every problem of the configuration, and otherwise its TLS settings.
-func (c Config) check() (*tls.Config, joinery.Report) {
+func (o Options) check() (*tls.Config, joinery.Report) {
 	var report joinery.Report
 	problem := func(variable, message, fix string) { report.AddError("nsx.config", variable, message, fix) }
-	if c.Manager == "" {
+	if o.Manager == "" {
 		problem("NSXT_MANAGER_HOST", "is not set", "set it, or --manager, to the NSX manager's address")
-	} else if httpsURL(c.Manager) == nil {
+	} else if httpsURL(o.Manager) == nil {
 		problem("NSXT_MANAGER_HOST", "is not a host or an https URL", "give the address alone, without credentials or a query")
 	}
 
 	settings := &tls.Config{MinVersion: tls.VersionTLS12}
-	if len(c.RootCA) > 0 {
+	if len(o.RootCA) > 0 {
 		var err error
 		if settings.RootCAs, err = x509.SystemCertPool(); err != nil {
 			settings.RootCAs = x509.NewCertPool()
 		}
-		if !settings.RootCAs.AppendCertsFromPEM(c.RootCA) {
+		if !settings.RootCAs.AppendCertsFromPEM(o.RootCA) {
 			problem("NSXT_ROOT_CA_DATA_B64", "holds no PEM certificate", "give the certificate of the manager's CA")
 		}
 	}
 	switch {
-	case c.usesCertificate():
-		pair, err := tls.X509KeyPair(c.ClientCertificate, c.ClientKey)
+	case o.usesCertificate():
+		pair, err := tls.X509KeyPair(o.ClientCertificate, o.ClientKey)
 		if err != nil {
 			problem("NSXT_CLIENT_CERT_DATA", "and NSXT_CLIENT_CERT_KEY_DATA are not a certificate and its key: "+err.Error(), "set both, as PEM")
 		}
 		// A self-signed identity is not among the issuers that a server asks for, and Go would then send none.
 		settings.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
-	case c.usesToken():
-		if httpsURL(c.VMCAuthHost) == nil {
+	case o.usesToken():
+		if httpsURL(o.VMCAuthHost) == nil {
 			problem("NSXT_VMC_AUTH_HOST", "is not a host and path or an https URL, which a token needs", "set it to where VMware Cloud exchanges API tokens")
 		}
-	case c.Username == "":
+	case o.Username == "":
 		problem("NSXT_USERNAME", "no credentials are set",
 			"set NSXT_CLIENT_CERT_DATA and NSXT_CLIENT_CERT_KEY_DATA, or NSXT_VMC_ACCESS_TOKEN and NSXT_VMC_AUTH_HOST, or NSXT_USERNAME and NSXT_PASSWORD, or give their Secret")
-	case c.Password == "":
+	case o.Password == "":
 		problem("NSXT_PASSWORD", "is not set, which a user needs", "set it, or give the Secret that holds it")
 	}
 	return settings, report

@@ -25,8 +25,8 @@ func variableNames() []string {
 
 // addVariables takes each value as it was typed, so that a password such as 0123 stays text.
 func (r *reader) addVariables(doc manifest.Document) {
-	for pair := range slices.Chunk(doc.Node.Content, 2) {
-		name, node, position := pair[0].Value, pair[1], doc.Position(pair[0].Value)
+	for key, node := range manifest.Pairs(doc.Node) {
+		name, position := key.Value, doc.Position(key.Value)
 		first, repeated := r.variables[name]
 		switch {
 		case !slices.Contains(variableNames(), name):
@@ -61,13 +61,13 @@ func (r *reader) useVariables() {
 	text := func(name string) string { return strings.TrimSpace(r.variables[name].value) }
 	r.Cluster.Name, r.Gateway = text("CLUSTER_NAME"), text("NSXT_ROUTER_PATH")
 	r.Cluster.PodCIDRs = r.prefixes(text("CLUSTER_CIDR"), r.variables["CLUSTER_CIDR"].position)
-	r.Config = Config{
+	r.Options = Options{
 		Manager: text("NSXT_MANAGER_HOST"), RootCA: r.pem("NSXT_ROOT_CA_DATA_B64"), InsecureSkipVerify: r.boolean("NSXT_ALLOW_UNVERIFIED_SSL"),
 		ClientCertificate: r.pem("NSXT_CLIENT_CERT_DATA"), ClientKey: r.pem("NSXT_CLIENT_CERT_KEY_DATA"),
 		VMCToken: text("NSXT_VMC_ACCESS_TOKEN"), VMCAuthHost: text("NSXT_VMC_AUTH_HOST"),
 		Username: text("NSXT_USERNAME"), Password: r.password(), RemoteAuth: r.boolean("NSXT_REMOTE_AUTH"),
 	}
-	if r.Config.InsecureSkipVerify {
+	if r.Options.InsecureSkipVerify {
 		r.report.AddWarning("nsx.tls-unverified", r.variables["NSXT_ALLOW_UNVERIFIED_SSL"].position,
 			"the manager's certificate is not verified, so anyone on the way can read the credentials", "set NSXT_ROOT_CA_DATA_B64 instead")
 	}

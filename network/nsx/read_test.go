@@ -14,7 +14,7 @@ import (
 )
 
 func read(text string) (nsx.Input, joinery.Report) {
-	return nsx.ReadInput([]joinery.File{{Name: "in.yaml", Data: []byte(text)}}, nil)
+	return nsx.Read([]joinery.File{{Name: "in.yaml", Data: []byte(text)}}, nsx.ReadOptions{})
 }
 
 func readFile(t *testing.T, path string) (nsx.Input, joinery.Report) {
@@ -46,7 +46,7 @@ func TestPasswordsStayAsTyped(t *testing.T) {
 	for _, password := range []string{"0123", "1e3", "true", "VMware1!", "2026-01-01"} {
 		input, report := read("NSXT_PASSWORD: " + password)
 		assert.Empty(t, report)
-		assert.Equal(t, password, input.Config.Password)
+		assert.Equal(t, password, input.Options.Password)
 	}
 }
 

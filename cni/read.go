@@ -16,8 +16,8 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
-// LoadOptions say what the files do not.
-type LoadOptions struct {
+// ReadOptions say what the files do not.
+type ReadOptions struct {
 	// Target.CNI is inferred from the policies' kinds if empty.
 	Target
 	// Cluster gives the ranges in which pods without an address will get one, and the DNS addresses to lint for.
@@ -26,7 +26,7 @@ type LoadOptions struct {
 
 // Network is a cluster's workloads and policies, as one CNI would enforce them. It is safe for concurrent use.
 type Network struct {
-	cni       string
+	cni       joinery.CNIName
 	dnsIPs    []netip.Addr
 	inventory *model.Inventory
 	pipeline  model.Pipeline
@@ -34,25 +34,20 @@ type Network struct {
 }
 
 // CNI returns the CNI whose order of evaluation the network follows.
-func (n *Network) CNI() string { return n.cni }
+func (n *Network) CNI() joinery.CNIName { return n.cni }
 
-// Load reads policies, workloads, namespaces and what policies refer to, and skips other objects. An object replaces
+// Read reads policies, workloads, namespaces and what policies refer to, and skips other objects. An object replaces
 // an earlier one of the same name, as it would if applied. If the report has an error there is no network.
-func Load(files []joinery.File, options LoadOptions) (*Network, joinery.Report) {
-	var docs []manifest.Document
-	var report joinery.Report
-	for i, file := range files {
-		parsed, findings := manifest.Parse(cmp.Or(file.Name, fmt.Sprintf("file %d", i+1)), file.Data)
-		docs, report = append(docs, parsed...), append(report, findings...)
-	}
+func Read(files []joinery.File, options ReadOptions) (*Network, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
 	if report.HasErrors() {
 		return nil, report
 	}
-	network, findings := load(docs, options)
+	network, findings := newNetwork(docs, options)
 	return network, append(report, findings...)
 }
 
-func load(docs []manifest.Document, options LoadOptions) (*Network, joinery.Report) {
+func newNetwork(docs []manifest.Document, options ReadOptions) (*Network, joinery.Report) {
 	r := &source.Reader{}
 	r.Docs = latest(docs, &r.Report)
 	target := chooseTarget(r, options.Target)
@@ -60,15 +55,15 @@ func load(docs []manifest.Document, options LoadOptions) (*Network, joinery.Repo
 		return nil, r.Report
 	}
 	r.Docs = slices.DeleteFunc(r.Docs, func(doc manifest.Document) bool { return !enforced(doc, target, &r.Report) })
-	r.CIDRsSkipCluster = target.CNI == Cilium
+	r.CIDRsSkipCluster = target.CNI == joinery.CNICilium
 	n := &Network{cni: target.CNI, dnsIPs: options.Cluster.DNSIPs, inventory: r.Inventory()}
 	n.inventory.PodCIDRs = options.Cluster.PodCIDRs
 	switch upstream := kube.Read(r, target.CNI == Kubernetes); target.CNI {
-	case Antrea:
+	case joinery.CNIAntrea:
 		n.pipeline = append(fromOwnNode(), antrea.Read(r, upstream)...)
-	case Calico:
+	case joinery.CNICalico:
 		n.pipeline = append(fromOwnNode(), calico.Read(r, upstream)...)
-	case Cilium:
+	case joinery.CNICilium:
 		n.pipeline = append(fromOwnNode(), cilium.Read(r, upstream)...)
 	default:
 		n.pipeline = upstream.Pipeline()
@@ -133,14 +128,14 @@ func (n *Network) noteAssumptions(report *joinery.Report) {
 		report.AddWarning("cni.host-network", onHost, "Kubernetes leaves NetworkPolicy for host-network pods to the CNI; these verdicts apply it, which Antrea, Calico and Cilium do not",
 			"name the cluster's CNI (--cni)")
 	}
-	if unaddressed != "" && n.cni != Cilium && n.lens.DividesPrivate && len(n.inventory.PodCIDRs) == 0 {
+	if unaddressed != "" && n.cni != joinery.CNICilium && n.lens.DividesPrivate && len(n.inventory.PodCIDRs) == 0 {
 		report.AddInfo("cni.address-assumed", unaddressed, "a pod without an address is taken to be in a CIDR only if that leaves out no private range that could be the pods'",
 			"give the pod range (--pod-cidr)")
 	}
 }
 
 // Lint finds shadowed rules, selectors that match no workload, and policies that cut off DNS.
-// Load has already reported CIDRs with host bits and fields that are not modelled.
+// Read has already reported CIDRs with host bits and fields that are not modelled.
 func (n *Network) Lint() joinery.Report {
 	return distinct(n.pipeline.Lint(n.inventory, n.lens, n.dnsIPs))
 }

@@ -1,0 +1,51 @@
+package network
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Mermaid returns the graph as a Mermaid flowchart.
+func (g Graph) Mermaid() string {
+	out := []byte("flowchart LR\n")
+	for z, zone := range g.zones() {
+		out = fmt.Appendf(out, "  subgraph z%d[\"%s\"]\n", z, mermaidText(cmp.Or(g.Places[zone[0]].Zone, outsideTitle)))
+		for _, i := range zone {
+			label := mermaidText(g.Places[i].Name) + "<br>" + mermaidText(g.Places[i].CIDR)
+			if g.Places[i].APIServer {
+				label += "<br>API server"
+			}
+			out = fmt.Appendf(out, "    p%d[\"%s\"]\n", i, label)
+		}
+		out = append(out, "  end\n"...)
+	}
+	drawn := 0
+	for _, link := range g.Links {
+		style, label, arrow := lookOf(link.Verdict), mermaidText(strings.Join(link.Purposes, ", ")), "-->"
+		switch {
+		case link.Verdict == Allowed && link.From == link.To:
+			continue
+		case link.Verdict == Denied:
+			label, arrow = style.word+": "+label, "-.-x"
+		case link.Verdict != Allowed:
+			label, arrow = style.word+": "+label, "-.->"
+		}
+		out = fmt.Appendf(out, "  p%d %s|\"%s\"| p%d\n  linkStyle %d stroke:%s\n", link.From, arrow, label, link.To, drawn, style.color)
+		drawn++
+	}
+	return string(out)
+}
+
+func mermaidText(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,/_-", r) {
+			escaped.WriteRune(r)
+		} else {
+			fmt.Fprintf(&escaped, "#%d;", r)
+		}
+	}
+	return escaped.String()
+}
