@@ -1,6 +1,9 @@
 package cni_test
 
 import (
+	"cmp"
+	"encoding/json"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +16,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
+	"github.com/joinery/joinery/internal/manifest"
 	"github.com/joinery/joinery/internal/testenv"
 )
 
@@ -118,9 +122,75 @@ func TestPublicPoliciesAreRead(t *testing.T) {
 			require.NoError(t, report.Err())
 			assert.Equal(t, name, network.CNI())
 			assert.False(t, network.Lint().HasErrors())
-			for flow, want := range flows[strings.TrimSuffix(filepath.Base(file.Name), ".yaml")] {
+			expected := flows[strings.TrimSuffix(filepath.Base(file.Name), ".yaml")]
+			assert.NotEmpty(t, expected, file.Name)
+			for flow, want := range expected {
 				assert.Equal(t, want, verdict(t, network, flow), "%s: %s", file.Name, flow)
 			}
 		}
 	}
+}
+
+// publicPlugin is the first plugin of a NetworkAttachmentDefinition.
+type publicPlugin struct {
+	Type         cni.AttachmentType
+	Master, Mode string
+	VLAN         int
+	IPAM         struct {
+		Type                          cni.IPAMType
+		Subnet                        netip.Prefix
+		RangeStart, RangeEnd, Gateway netip.Addr
+		Routes                        []struct {
+			Dst netip.Prefix
+			GW  netip.Addr
+		}
+	}
+	Plugins []publicPlugin
+}
+
+func pluginOf(t *testing.T, object []byte) (plugin publicPlugin, resource string) {
+	t.Helper()
+	var definition struct {
+		Metadata struct{ Annotations map[string]string }
+		Spec     struct{ Config string }
+	}
+	require.NoError(t, json.Unmarshal(object, &definition))
+	require.NoError(t, json.Unmarshal([]byte(definition.Spec.Config), &plugin))
+	plugin = append(plugin.Plugins, plugin)[0]
+	for i, route := range plugin.IPAM.Routes {
+		plugin.IPAM.Routes[i].GW = cmp.Or(route.GW, plugin.IPAM.Gateway)
+	}
+	return plugin, definition.Metadata.Annotations["k8s.v1.cni.cncf.io/resourceName"]
+}
+
+func TestPublicAttachmentsCanBeRenderedAndDoNotDisturbVerdicts(t *testing.T) {
+	public := readFiles(t, testenv.ReferenceData(t, "real", "multus", "*"))
+	network, report := cni.Read(public, cni.ReadOptions{})
+	require.NoError(t, report.Err())
+	assert.Equal(t, cni.Allowed, verdict(t, network, "default/testpod1 192.0.2.1 tcp/80"))
+
+	docs, _ := manifest.ParseFiles(public)
+	rendered := 0
+	for _, doc := range slices.DeleteFunc(docs, func(doc manifest.Document) bool { return doc.Kind == "Pod" }) {
+		want, resource := pluginOf(t, doc.JSON())
+		ipam := cni.IPAM{Type: want.IPAM.Type, Subnet: want.IPAM.Subnet, Start: want.IPAM.RangeStart, End: want.IPAM.RangeEnd}
+		for _, route := range want.IPAM.Routes {
+			ipam.Routes, ipam.Gateway = append(ipam.Routes, route.Dst), route.GW
+		}
+		objects, report := cni.RenderAttachment(cni.Attachment{
+			Name: doc.Name, Type: want.Type, Master: want.Master, Mode: want.Mode, Resource: resource, VLAN: want.VLAN, IPAM: ipam,
+		})
+		if want.Type == "ovs" {
+			assert.ErrorContains(t, report.Err(), `"ovs" is not a type`)
+			continue
+		}
+		require.NoError(t, report.Err(), doc.Position())
+		text, err := objects[0].MarshalJSON()
+		require.NoError(t, err)
+		got, gotResource := pluginOf(t, text)
+		assert.Equal(t, want, got, doc.Position())
+		assert.Equal(t, resource, gotResource)
+		rendered++
+	}
+	assert.Equal(t, 8, rendered)
 }

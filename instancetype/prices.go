@@ -19,7 +19,7 @@ var (
 	withExponent    = regexp.MustCompile(`^\d{1,20}(\.\d{1,20})?[eE][-+]?\d{1,2}$`)
 )
 
-// maxPriceFileBytes is some twenty times what every profile in every region takes.
+// maxPriceFileBytes is some thirty times what every profile in every region takes.
 const maxPriceFileBytes = 4 << 20
 
 // ReadPrices reads CSV with the columns profile, region, usd_per_hour and optionally spot_usd_per_hour, and returns the

@@ -21,41 +21,56 @@ var (
 // priceRow is one line of a price file, as text.
 type priceRow struct{ at, profile, region, onDemand, spot string }
 
-// priceHeader is the header's cells, spelled as the columns are named.
-type priceHeader []string
+// priceHeader has the position of each column that matters, or -1.
+type priceHeader struct {
+	profile, region, onDemand, spot int
+	width                           int
+	// repeated is one of those columns that is there twice.
+	repeated string
+}
 
-func newPriceHeader(cells []string) priceHeader {
-	header := make(priceHeader, len(cells))
+func newPriceHeader(cells []string) (h priceHeader, complete bool) {
+	h = priceHeader{profile: -1, region: -1, onDemand: -1, spot: -1, width: len(cells)}
+	columns := map[string]*int{"profile": &h.profile, "region": &h.region, "usd_per_hour": &h.onDemand, "spot_usd_per_hour": &h.spot}
 	for i, cell := range cells {
-		header[i] = strings.Trim(notWord.ReplaceAllString(strings.ToLower(cell), "_"), "_")
+		name := strings.Trim(notWord.ReplaceAllString(strings.ToLower(cell), "_"), "_")
+		if column := columns[name]; column != nil {
+			if *column >= 0 {
+				h.repeated = name
+			}
+			*column = i
+		}
 	}
-	return header
+	return h, min(h.profile, h.region, h.onDemand) >= 0
 }
 
-func (h priceHeader) complete() bool {
-	return slices.Contains(h, "profile") && slices.Contains(h, "region") && slices.Contains(h, "usd_per_hour")
+// headerAgain finds a header among the rows, as where two files were joined. Its columns may differ.
+func headerAgain(cells []string) (priceHeader, bool) {
+	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(strings.Trim(cell, " \ufeff"), "profile") }) {
+		return priceHeader{}, false
+	}
+	return newPriceHeader(cells)
 }
 
-func (h priceHeader) cell(cells []string, column string) string {
-	if i := slices.Index(h, column); i >= 0 && i < len(cells) {
-		return strings.TrimSpace(cells[i])
+func cellAt(cells []string, column int) string {
+	if column >= 0 && column < len(cells) {
+		return strings.TrimSpace(cells[column])
 	}
 	return ""
 }
 
 // overflows reports whether a row has more cells than it should, as when a price has an unquoted comma.
 func (h priceHeader) overflows(cells []string) bool {
-	return len(cells) > len(h) && (strings.TrimSpace(strings.Join(cells[len(h):], "")) != "" ||
-		threeDigits.MatchString(cells[slices.Index(h, "usd_per_hour")+1]))
+	return len(cells) > h.width && (strings.TrimSpace(strings.Join(cells[h.width:], "")) != "" || threeDigits.MatchString(cells[h.onDemand+1]))
 }
 
 // splitThousands returns the halves of a price such as 1,000 that an unquoted comma has spread over two cells.
 func (h priceHeader) splitThousands(cells []string) (thousands, rest string, split bool) {
-	i := slices.Index(h, "usd_per_hour")
-	if i+1 >= len(cells) {
+	if h.onDemand+1 >= len(cells) {
 		return "", "", false
 	}
-	return cells[i], cells[i+1], cells[i+1] != "" && cells[i+1][0] == '0' && thousandsShaped.MatchString(cells[i]+","+cells[i+1])
+	thousands, rest = cells[h.onDemand], cells[h.onDemand+1]
+	return thousands, rest, strings.HasPrefix(rest, "0") && thousandsShaped.MatchString(thousands+","+rest)
 }
 
 func newCSVReader(text []byte, separator rune) *csv.Reader {
@@ -74,12 +89,12 @@ func findPriceHeader(text []byte) (priceHeader, int, *csv.Reader) {
 		}
 		for _, separator := range ",;\t|" {
 			cells, err := newCSVReader(line, separator).Read()
-			if header := newPriceHeader(cells); err == nil && header.complete() {
+			if header, complete := newPriceHeader(cells); err == nil && complete {
 				return header, number, newCSVReader(text[offset:], separator)
 			}
 		}
 	}
-	return nil, 0, nil
+	return priceHeader{}, 0, nil
 }
 
 func readPriceRows(name string, text []byte) (rows []priceRow, report joinery.Report) {
@@ -89,11 +104,12 @@ func readPriceRows(name string, text []byte) (rows []priceRow, report joinery.Re
 		return nil, report
 	}
 	position := func(line int) string { return fmt.Sprintf("%s:%d", name, headerLine+line) }
-	for i, column := range header {
-		if slices.Contains([]string{"profile", "region", "usd_per_hour", "spot_usd_per_hour"}, column) && slices.Index(header, column) < i {
-			report.AddError("instancetype.bad-price-file", position(0), "has two columns named "+column, "remove or rename one")
+	use := func(next priceHeader, line int) {
+		if header = next; header.repeated != "" {
+			report.AddError("instancetype.bad-price-file", position(line), "has two columns named "+header.repeated, "remove or rename one")
 		}
 	}
+	use(header, 0)
 	for {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
@@ -104,13 +120,17 @@ func readPriceRows(name string, text []byte) (rows []priceRow, report joinery.Re
 			return nil, report
 		}
 		line, _ := reader.FieldPos(0)
+		if next, found := headerAgain(cells); found {
+			use(next, line)
+			continue
+		}
 		row := priceRow{
-			position(line), strings.ToLower(header.cell(cells, "profile")), strings.ToLower(header.cell(cells, "region")),
-			header.cell(cells, "usd_per_hour"), header.cell(cells, "spot_usd_per_hour"),
+			position(line), strings.ToLower(cellAt(cells, header.profile)), strings.ToLower(cellAt(cells, header.region)),
+			cellAt(cells, header.onDemand), cellAt(cells, header.spot),
 		}
 		thousands, rest, split := header.splitThousands(cells)
 		switch whole := strings.TrimSpace(strings.Join(cells, "")); {
-		case whole == "" || whole[0] == '#' || row.profile == "profile":
+		case whole == "" || whole[0] == '#':
 		case header.overflows(cells):
 			report.AddError("instancetype.bad-price", row.at, "the row has more cells than the header, as when a price has a comma", "write prices like 1000 or 1.25")
 		case split:

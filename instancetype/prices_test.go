@@ -2,6 +2,7 @@ package instancetype_test
 
 import (
 	"encoding/csv"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -17,12 +18,13 @@ const priceHeader = "profile,region,usd_per_hour\n"
 func TestPricesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	want := map[string]map[string]instancetype.Quote{"eu-de": {"a": {OnDemand: cents(12)}, "b": {OnDemand: cents(100)}}}
 	for form, text := range map[string]string{
-		"as typed":       priceHeader + "a, eu-de, 0.12\nb,eu-de,$1.00",
-		"from Excel":     "\ufeffsep=;\r\nprofile;region;usd_per_hour;\r\na;eu-de;0,12;\r\n;;;\r\nb;eu-de;1,000;\r\n",
-		"titled":         "IBM's \"list\" prices\nExported today,,\n\n" + priceHeader + "a,eu-de,.12\n# a note\n" + priceHeader + "b,eu-de,1\n",
-		"other columns":  "Note\tUSD per hour\tRegion\tProfile\n\t0.12\tEU-DE\ta\nx, y\t 1.00\teu-de\tB\n",
-		"quoted":         `"profile","region","usd_per_hour"` + "\r" + `"a","eu-de","0.12"` + "\r" + `"b","eu-de"," 1.00"`,
-		"repeated alike": priceHeader + "a,eu-de,0.12\na,eu-de,1.2E-01\na,eu-de,N/A\nb,eu-de,1\n",
+		"as typed":         priceHeader + "a, eu-de, 0.12\nb,eu-de,$1.00",
+		"from Excel":       "\ufeffsep=;\r\nprofile;region;usd_per_hour;\r\na;eu-de;0,12;\r\n;;;\r\nb;eu-de;1,000;\r\n",
+		"titled":           "IBM's \"list\" prices\nExported today,,\n\n" + priceHeader + "a,eu-de,.12\n# a note\n" + priceHeader + "b,eu-de,1\n",
+		"other columns":    "Note\tUSD per hour\tRegion\tProfile\n\t0.12\tEU-DE\ta\nx, y\t 1.00\teu-de\tB\n",
+		"quoted":           `"profile","region","usd_per_hour"` + "\r" + `"a","eu-de","0.12"` + "\r" + `"b","eu-de"," 1.00"`,
+		"two files joined": "profile,region,usd_per_hour,vcpus\na,eu-de,0.12,2\n\ufeffprofile,region,vcpus,usd_per_hour\nb,eu-de,4,1\n",
+		"repeated alike":   priceHeader + "a,eu-de,0.12\na,eu-de,1.2E-01\na,eu-de,N/A\nb,eu-de,1\n",
 	} {
 		got, report := instancetype.ReadPrices(files(text))
 		assert.Empty(t, report, form)
@@ -51,12 +53,45 @@ func TestBadPricesAreRefusedWithTheLineAndCause(t *testing.T) {
 	}
 }
 
+func TestPricesOfSeveralFilesAreMergedEachWithItsOwnDecimalMark(t *testing.T) {
+	got, report := instancetype.ReadPrices(append(files(priceHeader+"a,us-south,0.10"), files("profile;region;usd_per_hour\na;eu-de;0,12")...))
+	assert.Empty(t, report)
+	assert.Equal(t, map[string]map[string]instancetype.Quote{"us-south": {"a": {OnDemand: cents(10)}}, "eu-de": {"a": {OnDemand: cents(12)}}}, got)
+}
+
+func TestPriceFileOverTheLimitIsRefusedUnread(t *testing.T) {
+	text := priceHeader + "a,r,1"
+	text += strings.Repeat("\n", 4<<20-len(text))
+	_, report := instancetype.ReadPrices(files(text))
+	require.Empty(t, report)
+	_, report = instancetype.ReadPrices(files(text + `"`))
+	assert.Equal(t, []string{"input.limit"}, report.Codes())
+}
+
+func BenchmarkPriceFileSize(b *testing.B) {
+	for _, times := range []int{1, 10} {
+		var text strings.Builder
+		for i := range 3000 * times {
+			fmt.Fprintf(&text, "bx2-%dx8,region-%d,0.%04d\n", i/10, i%10, i%9999+1)
+		}
+		file := files(priceHeader + text.String())
+		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
+			for b.Loop() {
+				if _, report := instancetype.ReadPrices(file); len(report) > 0 {
+					b.Fatal(report)
+				}
+			}
+		})
+	}
+}
+
 func TestDoubtfulPriceRowsAreWarnedOf(t *testing.T) {
 	got, report := instancetype.ReadPrices(files("profile,region,usd_per_hour,spot_usd_per_hour\na,r,0.30,0.10\na,r,0.20\nb,r,0\nTotal,,0.50\n"))
 	assert.Equal(t, map[string]instancetype.Quote{"a": {OnDemand: cents(30), Spot: cents(10)}, "b": {}}, got["r"])
 	assert.ElementsMatch(t, []string{"instancetype.repeated-price", "instancetype.zero-price", "instancetype.skipped-row"}, report.Codes())
 }
 
+// FuzzReadPrices holds that a file is read or refused, and that what is read comes back the same from a plain file of it.
 func FuzzReadPrices(f *testing.F) {
 	for _, text := range []string{readFile(f, "testdata/prices.csv"), "x\nusd_per_hour;profile;region\n0,1;a;b;;\n\"", priceHeader + "a,b,1,000,,\n,"} {
 		f.Add(text)
@@ -64,6 +99,24 @@ func FuzzReadPrices(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		got, report := instancetype.ReadPrices(files(text))
 		require.Equal(t, report.HasErrors(), len(got) == 0)
+		if report.HasErrors() {
+			return
+		}
+		cell := func(price joinery.Price) string {
+			require.NotEqual(t, cents(0), price)
+			return price.String()
+		}
+		rows := [][]string{{"note", "spot_usd_per_hour", "usd_per_hour", "region", "profile"}}
+		for region, quotes := range got {
+			for profile, quote := range quotes {
+				rows = append(rows, []string{"read", cell(quote.Spot), cell(quote.OnDemand), region, profile})
+			}
+		}
+		var plain strings.Builder
+		require.NoError(t, csv.NewWriter(&plain).WriteAll(rows))
+		again, report := instancetype.ReadPrices(files(plain.String()))
+		require.Empty(t, report)
+		require.Equal(t, got, again)
 	})
 }
 

@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"reflect"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/listing"
@@ -37,7 +34,7 @@ func ReadProfiles(files []joinery.File) ([]Type, joinery.Report) {
 	for _, item := range list.Items {
 		t, err := decodeProfile(item.JSON())
 		if err != nil {
-			report.AddWarning("instancetype.malformed", item.Position(), fmt.Sprintf("profile %q is skipped: %v", t.Name, err), "correct it, or export the list again")
+			report.AddWarning("instancetype.malformed", item.Position(), fmt.Sprintf("profile %.70q is skipped: %v", t.Name, err), "correct it, or export the list again")
 			continue
 		}
 		types = append(types, t)
@@ -48,22 +45,8 @@ func ReadProfiles(files []joinery.File) ([]Type, joinery.Report) {
 	return types, report
 }
 
-// whole is an integer that may have been written as 8.0 or "8" by a tool on the way.
-type whole int
-
-func (w *whole) UnmarshalJSON(data []byte) error {
-	var text json.Number
-	err := json.Unmarshal(data, &text)
-	value, _ := cmp.Or(text, "0").Float64() // Out of range gives an infinity, which is refused below.
-	if err != nil || value != math.Trunc(value) || math.Abs(value) > math.MaxInt32 {
-		return &json.UnmarshalTypeError{Value: "value that is not a whole number", Type: reflect.TypeFor[int]()}
-	}
-	*w = whole(value)
-	return nil
-}
-
 // field is how the API gives most of a profile: as fixed, a range, an enum, or dependent on the instance.
-type field[T whole | string] struct {
+type field[T listing.Whole | string] struct {
 	Type                string
 	Value, Default, Min T
 	Values              []T
@@ -84,16 +67,16 @@ func (f field[T]) usual(fromName T) T {
 
 type profileJSON struct {
 	Name, Status      string
-	VCPUCount         field[whole] `json:"vcpu_count"`
-	Memory, Bandwidth field[whole]
-	VCPUArchitecture  field[string] `json:"vcpu_architecture"`
-	OSArchitecture    field[string] `json:"os_architecture"`
-	AvailabilityClass field[string] `json:"availability_class"`
-	GPUCount          field[whole]  `json:"gpu_count"`
-	GPUMemory         field[whole]  `json:"gpu_memory"`
-	GPUManufacturer   field[string] `json:"gpu_manufacturer"`
-	GPUModel          field[string] `json:"gpu_model"`
-	Disks             []struct{ Quantity, Size field[whole] }
+	VCPUCount         field[listing.Whole] `json:"vcpu_count"`
+	Memory, Bandwidth field[listing.Whole]
+	VCPUArchitecture  field[string]        `json:"vcpu_architecture"`
+	OSArchitecture    field[string]        `json:"os_architecture"`
+	AvailabilityClass field[string]        `json:"availability_class"`
+	GPUCount          field[listing.Whole] `json:"gpu_count"`
+	GPUMemory         field[listing.Whole] `json:"gpu_memory"`
+	GPUManufacturer   field[string]        `json:"gpu_manufacturer"`
+	GPUModel          field[string]        `json:"gpu_model"`
+	Disks             []struct{ Quantity, Size field[listing.Whole] }
 	Zones             []struct{ Name string }
 }
 
@@ -108,7 +91,7 @@ func decodeProfile(data []byte) (Type, error) {
 		_ = json.Unmarshal(data, &named) // Decoding may have stopped before the name. Without one the position must do.
 		return Type{Name: named.Name}, err
 	}
-	size := func(f field[whole], fromName int) int { return int(f.usual(whole(fromName))) }
+	size := func(f field[listing.Whole], fromName int) int { return int(f.usual(listing.Whole(fromName))) }
 	cpu, memory, gpus := sizeFromName(p.Name)
 	t := Type{
 		Name: p.Name, Status: p.Status, Architecture: cmp.Or(p.VCPUArchitecture.usual(""), p.OSArchitecture.usual("")),
@@ -129,8 +112,8 @@ func decodeProfile(data []byte) (Type, error) {
 
 func implausible(t Type) error {
 	switch {
-	case t.Name == "" || strings.ContainsFunc(t.Name, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }):
-		return errors.New("it has no usable name")
+	case !usableName(t.Name):
+		return fmt.Errorf("it has no usable name, of up to %d letters, digits, dots and dashes", maxNameLength)
 	case t.CPU < 1 || t.CPU > maxCPU:
 		return fmt.Errorf("vcpu_count is missing or not from 1 to %d", maxCPU)
 	case t.MemoryGiB < 1 || t.MemoryGiB > maxMemoryGiB:

@@ -47,7 +47,9 @@ func TestMalformedProfileIsSkippedAndTheRestStay(t *testing.T) {
 		`{"name": "a-2x8", "vcpu_count": {"value": 2}, "memory": {"value": -8}}`: "memory is missing or not from 1",
 		`{"name": "a-2x8", "vcpu_count": {"value": 2}, "memory": {"value": 8}}`:  "vcpu_architecture is missing",
 		`{"name": "a\u001b[0m"}`:                                                 "no usable name",
-		`7`:                                                                      "cannot be a JSON number",
+		`{"name": "<b>a-2x8</b>"}`:                                               "no usable name",
+		`{"name": "` + strings.Repeat("a", 60) + `-2x8"}`:                        "of up to 63",
+		`7`: "cannot be a JSON number",
 	} {
 		types, report := instancetype.ReadProfiles(files(`{"profiles": ` + strings.Replace(readFile(t, "testdata/profiles.json"), "[", "["+bad+",", 1) + "}"))
 		assert.Len(t, types, 4)

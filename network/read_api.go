@@ -2,11 +2,8 @@ package network
 
 import (
 	"cmp"
-	"fmt"
-	"net/netip"
-	"strings"
 
-	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/listing"
 )
 
 // This file has the shapes of IBM's API, with only the fields that matter here.
@@ -31,13 +28,13 @@ type apiVPC struct {
 
 type apiSubnet struct {
 	apiReference
-	CIDR          string       `json:"ipv4_cidr_block"`
-	Available     int          `json:"available_ipv4_address_count"`
-	VPC           apiReference `json:"vpc"`
-	Zone          apiReference `json:"zone"`
-	ACL           apiReference `json:"network_acl"`
-	RoutingTable  apiReference `json:"routing_table"`
-	PublicGateway apiReference `json:"public_gateway"`
+	CIDR          string        `json:"ipv4_cidr_block"`
+	Available     listing.Whole `json:"available_ipv4_address_count"`
+	VPC           apiReference  `json:"vpc"`
+	Zone          apiReference  `json:"zone"`
+	ACL           apiReference  `json:"network_acl"`
+	RoutingTable  apiReference  `json:"routing_table"`
+	PublicGateway apiReference  `json:"public_gateway"`
 }
 
 // apiInterface is a network interface, an attachment, a virtual network interface, or a reference to one.
@@ -83,23 +80,23 @@ type apiSide struct {
 // apiRule is a rule of a security group or of an ACL.
 type apiRule struct {
 	apiReference
-	Direction Direction `json:"direction"`
-	Protocol  string    `json:"protocol"`
-	Type      *int      `json:"type"`
-	Code      *int      `json:"code"`
+	Direction Direction      `json:"direction"`
+	Protocol  string         `json:"protocol"`
+	Type      *listing.Whole `json:"type"`
+	Code      *listing.Whole `json:"code"`
 
-	Remote  apiSide `json:"remote"`
-	Local   apiSide `json:"local"`
-	PortMin int     `json:"port_min"`
-	PortMax int     `json:"port_max"`
+	Remote  apiSide       `json:"remote"`
+	Local   apiSide       `json:"local"`
+	PortMin listing.Whole `json:"port_min"`
+	PortMax listing.Whole `json:"port_max"`
 
-	Action             Action `json:"action"`
-	Source             string `json:"source"`
-	Destination        string `json:"destination"`
-	SourcePortMin      int    `json:"source_port_min"`
-	SourcePortMax      int    `json:"source_port_max"`
-	DestinationPortMin int    `json:"destination_port_min"`
-	DestinationPortMax int    `json:"destination_port_max"`
+	Action             Action        `json:"action"`
+	Source             string        `json:"source"`
+	Destination        string        `json:"destination"`
+	SourcePortMin      listing.Whole `json:"source_port_min"`
+	SourcePortMax      listing.Whole `json:"source_port_max"`
+	DestinationPortMin listing.Whole `json:"destination_port_min"`
+	DestinationPortMax listing.Whole `json:"destination_port_max"`
 }
 
 // apiRuleSet is a security group or an ACL.
@@ -113,125 +110,15 @@ type apiRuleSet struct {
 // apiRoute is a route or, without a destination, a table's reference to one.
 type apiRoute struct {
 	apiReference
-	Href        string       `json:"href"`
-	Destination string       `json:"destination"`
-	Action      Action       `json:"action"`
-	Zone        apiReference `json:"zone"`
-	NextHop     apiSide      `json:"next_hop"`
-	Priority    *int         `json:"priority"`
+	Href        string         `json:"href"`
+	Destination string         `json:"destination"`
+	Action      Action         `json:"action"`
+	Zone        apiReference   `json:"zone"`
+	NextHop     apiSide        `json:"next_hop"`
+	Priority    *listing.Whole `json:"priority"`
 }
 
 type apiRoutingTable struct {
 	apiReference
 	Routes []apiRoute `json:"routes"`
-}
-
-// fields checks the values of one resource.
-type fields struct {
-	position, resource string
-	report             *joinery.Report
-}
-
-func (f fields) of(kind string, r apiReference) fields {
-	f.resource = strings.TrimPrefix(f.resource+", "+kind+" "+cmp.Or(r.Name, r.ID, "without a name"), ", ")
-	return f
-}
-
-func (f fields) require(ok bool, field string, got any, want string) {
-	if !ok {
-		f.report.AddError("network.bad-value", f.position, fmt.Sprintf("%s: %s is %q", f.resource, field, fmt.Sprint(got)), "it must be "+want)
-	}
-}
-
-// prefix reads a CIDR or a single address.
-func (f fields) prefix(field, text string) netip.Prefix {
-	text = strings.TrimSpace(text)
-	if address, err := netip.ParseAddr(text); err == nil {
-		return single(address)
-	}
-	prefix, err := netip.ParsePrefix(text)
-	f.require(err == nil, field, text, "a range such as 10.243.0.0/24")
-	return normalize(prefix, f.resource, f.report)
-}
-
-// address returns the zero address for one that is absent or not yet bound.
-func (f fields) address(field string, a apiAddress) netip.Addr {
-	address, err := netip.ParseAddr(strings.TrimSpace(a.Address))
-	f.require(address.Is4() || a.Address == "", field, a.Address, "an IPv4 address")
-	if err != nil || !address.Is4() || address.IsUnspecified() {
-		return netip.Addr{}
-	}
-	return address
-}
-
-func (f fields) ports(field string, low, high int) (int, int) {
-	if low != 0 || high != 0 {
-		low, high = cmp.Or(low, 1), cmp.Or(high, maxPort)
-	}
-	f.require(numbers(low, high) != nothing, field, fmt.Sprintf("%d-%d", low, high), "a range within 1-65535")
-	return low, high
-}
-
-func (f fields) traffic(r apiRule, low, high int) Traffic {
-	f.require(r.Direction == Inbound || r.Direction == Outbound, "direction", r.Direction, "inbound or outbound")
-	f.require(r.Protocol != "", "protocol", "", "such as tcp")
-	t := Traffic{Protocol: Protocol(strings.ToLower(strings.TrimSpace(r.Protocol))), ICMPType: r.Type, ICMPCode: r.Code}
-	t.PortMin, t.PortMax = f.ports("the port range", low, high)
-	_, known := t.Protocol.span()
-	switch {
-	case t.Protocol == "all" && r.Action == Deny: // This is how IBM migrated its old rules.
-		t.Protocol = AnyProtocol
-	case t.Protocol == "all":
-		t.Protocol = ICMPTCPUDP
-	case !known && r.Protocol != "":
-		f.report.AddWarning("network.unknown-protocol", f.position, fmt.Sprintf("%s: protocol %q is not known, and matches no traffic here", f.resource, r.Protocol), "")
-	}
-	return t
-}
-
-func (f fields) subnet(s apiSubnet) joinery.Subnet {
-	cidr := f.prefix("ipv4_cidr_block", s.CIDR)
-	f.require(!cidr.IsValid() || canBeSubnet(cidr), "ipv4_cidr_block", s.CIDR, "an IPv4 range of /29 or larger")
-	f.require(s.Zone.Name != "", "zone.name", "", "a zone such as eu-de-1")
-	return joinery.Subnet{
-		ID: cmp.Or(s.key(), cidr.String()), Name: s.Name, VPC: s.VPC.key(), Zone: s.Zone.Name, CIDR: cidr, AvailableIPs: s.Available,
-		NetworkACL: s.ACL.key(), RoutingTable: s.RoutingTable.key(), PublicGateway: s.PublicGateway.key(),
-	}
-}
-
-func (f fields) rule(group string, r apiRule) Rule {
-	rule := Rule{ID: r.ID, Name: r.Name, Group: group, Direction: r.Direction, Traffic: f.traffic(r, r.PortMin, r.PortMax)}
-	if rule.Remote.Group = r.Remote.key(); rule.Remote.Group == "" {
-		rule.Remote.CIDR = f.prefix("remote", cmp.Or(r.Remote.CIDR, r.Remote.Address))
-	}
-	if local := cmp.Or(r.Local.CIDR, r.Local.Address); local != "" {
-		rule.Local = f.prefix("local", local)
-	}
-	return rule
-}
-
-func (f fields) aclRule(acl string, r apiRule) ACLRule {
-	f.require(r.Action == Allow || r.Action == Deny, "action", r.Action, "allow or deny")
-	rule := ACLRule{
-		ID: r.key(), Name: r.Name, ACL: acl, Action: r.Action, Direction: r.Direction,
-		Source: f.prefix("source", r.Source), Destination: f.prefix("destination", r.Destination),
-		Traffic: f.traffic(r, r.DestinationPortMin, r.DestinationPortMax),
-	}
-	rule.SourcePortMin, rule.SourcePortMax = f.ports("the source port range", r.SourcePortMin, r.SourcePortMax)
-	return rule
-}
-
-func (f fields) route(r apiRoute) Route {
-	route := Route{
-		ID: r.ID, Name: r.Name, Zone: r.Zone.Name, Destination: f.prefix("destination", r.Destination), Action: cmp.Or(r.Action, Deliver),
-		NextHop: f.address("next_hop", r.NextHop.apiAddress), VPNConnection: r.NextHop.key(), Priority: defaultPriority,
-	}
-	f.require(route.Zone != "", "zone.name", "", "a zone such as eu-de-1")
-	if r.Priority != nil {
-		route.Priority = *r.Priority
-	}
-	if _, rest, found := strings.Cut(r.Href, "/routing_tables/"); found {
-		route.Table, _, _ = strings.Cut(rest, "/")
-	}
-	return route
 }

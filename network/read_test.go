@@ -85,6 +85,32 @@ func TestAnOldAllRuleDoesNotCoverIPInIP(t *testing.T) {
 	assert.Contains(t, report[0].Fix, "VXLAN (udp/4789")
 }
 
+func TestNumbersThatAToolRewroteAreRead(t *testing.T) {
+	for _, port := range []string{"6443", "6443.0", `"6443"`} {
+		n, report := network.Read(filesOf(`{"id": "g", "rules": [{"direction": "inbound", "protocol": "tcp", "remote": {"id": "g"}, "port_min": ` + port + `, "port_max": ` + port + `}]}`))
+		require.Empty(t, report)
+		assert.Equal(t, traffic("tcp/6443"), n.SecurityGroups[0].Rules[0].Traffic)
+	}
+}
+
+func TestNodesAreReadApartFromTheVPC(t *testing.T) {
+	files := filesOf(`
+kind: NodeList
+items:
+- metadata: {name: dual-stack}
+  spec: {podCIDRs: ["fd00::/64", 172.17.1.0/24]}
+  status: {addresses: [{type: ExternalIP, address: 192.0.2.1}, {type: InternalIP, address: 10.243.0.4}]}
+- metadata: {name: joining}
+`, `{"id": "a", "ipv4_cidr_block": "10.243.0.0/24", "zone": {"name": "z"}}`)
+	nodes, report := network.ReadNodes(files)
+	assert.Equal(t, []network.NodePods{{Address: ip("10.243.0.4"), PodCIDR: cidr("172.17.1.0/24")}}, nodes)
+	assert.Equal(t, []string{"network.node-skipped"}, report.Codes())
+
+	n, report := network.Read(files)
+	assert.Empty(t, report)
+	assert.Len(t, n.Subnets, 1)
+}
+
 func TestABadDumpIsRefusedWithTheField(t *testing.T) {
 	const zone = `"zone": {"name": "z"}`
 	for dump, want := range map[string]string{
@@ -94,6 +120,7 @@ func TestABadDumpIsRefusedWithTheField(t *testing.T) {
 		`{"name": "g", "rules": [{"direction": "inbound", "protocol": "tcp"}]}`:                                                      "remote",
 		`{"name": "g", "rules": [{"direction": "inbound", "protocol": "tcp", "port_min": 9, "port_max": 8}]}`:                        "port range",
 		`{"name": "g", "rules": [{"port_min": "http"}]}`:                                                                             "port_min",
+		`{"destination": "10.0.0.0/8", "action": "Drop", ` + zone + `}`:                                                              `action is "Drop"`,
 		`{"name": "a", "rules": [{"action": "permit"}]}`:                                                                             "allow or deny",
 		`[{"id": "a", "ipv4_cidr_block": "10.0.0.0/24", ` + zone + `}, {"id": "a", "ipv4_cidr_block": "10.0.1.0/24", ` + zone + `}]`: "twice",
 	} {

@@ -14,9 +14,9 @@ import (
 
 type subnetJSON struct {
 	ID, Name, Status string
-	ResourceType     string      `json:"resource_type"`
-	CIDR             string      `json:"ipv4_cidr_block"`
-	Available        json.Number `json:"available_ipv4_address_count"`
+	ResourceType     string         `json:"resource_type"`
+	CIDR             string         `json:"ipv4_cidr_block"`
+	Available        *listing.Whole `json:"available_ipv4_address_count"`
 	Tags             []string
 	Zone, VPC        reference
 	NetworkACL       reference `json:"network_acl"`
@@ -63,8 +63,7 @@ func decodeSubnet(data []byte) (joinery.Subnet, error) {
 		ID: cmp.Or(s.ID, s.Name), Name: s.Name, VPC: s.VPC.ID, Zone: s.Zone.Name, Tags: s.Tags,
 		NetworkACL: s.NetworkACL.ID, RoutingTable: s.RoutingTable.ID, PublicGateway: s.PublicGateway.ID,
 	}
-	subnet.CIDR, _ = netip.ParsePrefix(s.CIDR)    // Placement does not use it, so a bad one only stays invalid.
-	available, notNumber := s.Available.Float64() // A tool on the way may have written 8.0 or "8".
+	subnet.CIDR, _ = netip.ParsePrefix(s.CIDR) // Placement does not use it, so a bad one only stays invalid.
 	wrong, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case isWrongType:
@@ -75,11 +74,11 @@ func decodeSubnet(data []byte) (joinery.Subnet, error) {
 		return subnet, fmt.Errorf("its resource_type is %q", s.ResourceType)
 	case subnet.ID == "" || subnet.Zone == "":
 		return subnet, errors.New("it has no id or no zone.name")
-	case notNumber != nil || available < 0 || available > 1<<24:
+	case s.Available == nil || *s.Available < 0 || *s.Available > 1<<24:
 		return subnet, errors.New("available_ipv4_address_count is missing or out of range")
 	case s.Status != "" && !strings.EqualFold(s.Status, "available"):
 		return subnet, fmt.Errorf("its status is %q", s.Status)
 	}
-	subnet.AvailableIPs = int(available)
+	subnet.AvailableIPs = int(*s.Available)
 	return subnet, nil
 }

@@ -42,7 +42,7 @@ func TestSubnetThatCannotTakeANodeIsSkippedWithTheCause(t *testing.T) {
 	for change, cause := range map[[2]string]string{
 		{`"available"`, `"deleting"`}:               `its status is "deleting"`,
 		{`"available_ipv4_address_count": 20,`, ``}: "available_ipv4_address_count is missing",
-		{`: 20,`, `: true,`}:                        "cannot be a JSON bool",
+		{`: 20,`, `: true,`}:                        "available_ipv4_address_count cannot be a JSON value that is not a whole number",
 		{`"zone"`, `"region"`}:                      "no zone.name",
 		{`"status"`, `"resource_type"`}:             "its resource_type is",
 	} {

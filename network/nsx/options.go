@@ -44,7 +44,7 @@ type Options struct {
 	// RequestsPerSecond defaults to 50, half of what NSX allows a client.
 	RequestsPerSecond float64
 	// Now is the clock for the expiry of tokens. The default is time.Now.
-	Now func() time.Time
+	Now func() time.Time `json:"-"`
 }
 
 // String leaves the secrets out.

@@ -46,6 +46,8 @@ func Read(files []joinery.File, options ReadOptions) (Input, joinery.Report) {
 				// A node that is skipped would have its route pruned.
 				if strings.EqualFold(strings.Trim(doc.Kind, " .,"), "Node") {
 					r.report.AddError("input.bad-value", doc.Position("kind"), "kind "+doc.Kind+" does not exist", "write Node")
+				} else if doc.Has("items") {
+					r.report.AddError("input.bad-value", doc.Position("kind"), "kind "+doc.Kind+" has items, but is not a list", "write List")
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package nsx_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"testing"
@@ -36,10 +37,21 @@ func TestRealFilesAreRead(t *testing.T) {
 	require.Empty(t, report)
 	assert.Equal(t, "[{worker-1 114c0267-d6c6-4699-b9dd-4e77e4322b5d [172.17.1.0/24 fd00:17:0:1::/64] [10.243.65.11]}]", fmt.Sprint(input.Cluster.Nodes))
 
+	input, report = readFile(t, testenv.ReferenceData(t, "real", "tanzu", "vmware-tanzu-labs--ex-config.yaml"))
+	assert.NoError(t, report.Err())
+	assert.Equal(t, "<CLUSTER-NAME>[100.96.0.0/11]", fmt.Sprint(input.Cluster.Name, input.Cluster.PodCIDRs))
+
 	_, report = readFile(t, testenv.ReferenceData(t, "real", "tanzu", "vmware-tanzu--config_default.yaml"))
 	assert.NoError(t, report.Err())
 	assert.Contains(t, report.Codes(), "nsx.routing-disabled")
 	assert.NotContains(t, report.Codes(), "nsx.variable-unknown")
+}
+
+func TestOptionsMarshalWithoutTheirSecrets(t *testing.T) {
+	text, err := json.Marshal(nsx.Input{Options: nsx.Options{Username: "ann", Password: "hunter2", VMCToken: "hunter2", ClientKey: []byte("key")}})
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "ann")
+	assert.NotRegexp(t, "hunter2|ClientKey", string(text))
 }
 
 func TestPasswordsStayAsTyped(t *testing.T) {
@@ -58,6 +70,7 @@ func TestMistakesInFilesAreNamedByLine(t *testing.T) {
 		"NSXT_PASSWORD: !hunter2":                           "in.yaml:1: NSXT_PASSWORD is not plain text",
 		"NSXT_PASSWORD: hunter2\n---\nNSXT_PASSWORD: other": "in.yaml:3: NSXT_PASSWORD has another value at in.yaml:1",
 		"kind: node":                                          "write Node",
+		"kind: list\nitems: [{kind: Node}]":                   "write List",
 		"NSXT_REMOTE_AUTH: maybe":                             "neither true nor false",
 		"NSXT_ALLOW_UNVERIFIED_SSL: 'true'":                   "is not verified",
 		"NSXT_CLIENT_CERT_KEY_DATA: ./hunter2.key":            "neither PEM nor base64",

@@ -1,6 +1,7 @@
 package calico
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -9,8 +10,9 @@ import (
 )
 
 const (
-	maxKeyLength = 512
-	maxNesting   = 100
+	maxSelectorBytes = 256 << 10
+	maxKeyLength     = 512
+	maxNesting       = 100
 )
 
 // parser reads Calico's selector language. After the first error it consumes nothing more.
@@ -23,6 +25,9 @@ type parser struct {
 
 // parseSelector translates a selector, looking labels up with key. An empty one matches everything.
 func parseSelector(text string, key func(string) model.Key) (model.Expr, error) {
+	if len(text) > maxSelectorBytes {
+		return model.Or(), errors.New("the selector is longer than 256 KiB")
+	}
 	p := parser{text: text, rest: text, key: key}
 	if p.skipSpace(); p.rest == "" {
 		return model.And(), nil
@@ -36,7 +41,7 @@ func parseSelector(text string, key func(string) model.Key) (model.Expr, error) 
 
 func (p *parser) fail(expected string) {
 	if p.skipSpace(); p.err == nil {
-		p.err = fmt.Errorf("expected %s at column %d of %q", expected, len(p.text)-len(p.rest)+1, p.text)
+		p.err = fmt.Errorf("expected %s at column %d of %.200q", expected, len(p.text)-len(p.rest)+1, p.text)
 	}
 	p.rest = ""
 }

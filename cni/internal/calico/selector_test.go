@@ -1,6 +1,9 @@
 package calico
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,7 +47,52 @@ func TestSelectorsFollowCalicosGrammar(t *testing.T) {
 	}
 }
 
-// FuzzSelector checks that any text is read or refused, that what is read can be negated, and that a quoted value stays a value.
+func TestSelectorOverTheLimitIsRefusedUnread(t *testing.T) {
+	longest := "all()" + strings.Repeat(" ", 256<<10-5)
+	_, err := matches(longest, sampleLabels)
+	require.NoError(t, err)
+	_, err = matches(longest+"(", sampleLabels)
+	assert.EqualError(t, err, "the selector is longer than 256 KiB")
+}
+
+func BenchmarkSelectorSize(b *testing.B) {
+	const clause = `(app == 'web' && !has(db) || tier in {"a", "b"} && name starts with 'x') && `
+	for _, times := range []int{1, 10} {
+		text := strings.Repeat(clause, 10*times) + "all()"
+		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := parseSelector(text, endpointKey); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+// compose joins the known selectors as the choices say, with no more brackets than it must, and works out the value apart from the parser.
+func compose(choices string) (text string, value bool) {
+	terms := slices.DeleteFunc(slices.Sorted(maps.Keys(selectors)), func(term string) bool { return term == "" })
+	text, product := "all()", true
+	for _, choice := range []byte(choices[:min(len(choices), 40)]) {
+		if choice&1 != 0 {
+			text, product, value = "!("+text+")", !value && !product, false
+		}
+		term := terms[int(choice>>2)%len(terms)]
+		next := selectors[term]
+		if strings.Contains(term, " || ") {
+			term = "(" + term + ")"
+		}
+		if choice&2 != 0 {
+			text, value, product = text+"||"+term, value || product, next
+		} else {
+			text, product = text+" && "+term, product && next
+		}
+	}
+	return text, value || product
+}
+
+// FuzzSelector checks that any text is read or refused, that what is read can be negated,
+// that a quoted value stays a value, and that operators bind as Calico's do.
 func FuzzSelector(f *testing.F) {
 	for text := range selectors {
 		f.Add(text)
@@ -53,6 +101,14 @@ func FuzzSelector(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		composed, want := compose(text)
+		got, err := matches(composed, sampleLabels)
+		require.NoError(t, err)
+		require.Equal(t, want, got, composed)
+
+		if len(text) > maxSelectorBytes-16 {
+			return
+		}
 		if got, err := matches(text, sampleLabels); err == nil && strings.Trim(text, " \t") != "" && strings.Count(text, "(") < maxNesting {
 			negated, err := matches("!("+text+")", sampleLabels)
 			require.NoError(t, err)
