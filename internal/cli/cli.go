@@ -91,7 +91,7 @@ func Execute(ctx context.Context, root *cobra.Command, args []string, stdin io.R
 	}
 	report := joinery.FindingsOf(err)
 	if len(report) == 0 {
-		report = joinery.Report{usageError(cmd, err.Error(), "")}
+		report = joinery.Report{explainError(cmd, err)}
 	}
 	if asksForJSON(args) {
 		_ = writeJSON(stdout, nil, report) // There is nowhere left to report a failed write.

@@ -50,7 +50,7 @@ func TestWarningsGoToStandardErrorAndExitZero(t *testing.T) {
 }
 
 func TestAnswerThatIsNotYesExitsOne(t *testing.T) {
-	status, stdout, _ := run(t, "", "group count -f - -o json")
+	status, stdout, _ := run(t, "", "group count -o json")
 	assert.Equal(t, 1, status)
 	assert.JSONEq(t, `{"documents": 0, "findings": []}`, stdout)
 }
@@ -79,6 +79,7 @@ func TestMistakesExitTwoAndSayWhatWasMeant(t *testing.T) {
 		"group cuont --help":       `test group has no command "cuont"`,
 		"group count --filenam x":  "unknown flag: --filenam [input.usage]\n  fix: nearest valid: --filename",
 		"group count a.yaml":       "put -f before it",
+		"group count -x":           "unknown flag: -x [input.usage]\n  fix: see `test group count --help`, or try: test group count -f a.yaml\n",
 		"group count -o yaml":      "want one of text, json",
 		"completion nonsense-word": "has no command",
 	} {
@@ -98,4 +99,22 @@ func TestVersionIsPrinted(t *testing.T) {
 	status, stdout, _ := run(t, "", "--version")
 	assert.Equal(t, 0, status)
 	assert.Regexp(t, `^test version \S+\n$`, stdout)
+}
+
+func TestRulesAboutFlagsNameThemAsTheyAreTyped(t *testing.T) {
+	for want, mark := range map[string]func(*cobra.Command){
+		"-f and --to must be given":                  func(c *cobra.Command) { _, _ = c.MarkFlagRequired("filename"), c.MarkFlagRequired("to") },
+		"--to or -f must be given":                   func(c *cobra.Command) { c.MarkFlagsOneRequired("to", "filename") },
+		"--from, --to and -f must be given together": func(c *cobra.Command) { c.MarkFlagsRequiredTogether("from", "to", "filename") },
+		"--from and --live cannot be given together": func(c *cobra.Command) { c.MarkFlagsMutuallyExclusive("from", "to", "live") },
+	} {
+		cmd, stderr := &cobra.Command{Use: "test", Run: func(*cobra.Command, []string) {}}, &strings.Builder{}
+		cli.AddFiles(cmd, "anything")
+		for _, name := range []string{"from", "to", "live"} {
+			cmd.Flags().Bool(name, false, "")
+		}
+		mark(cmd)
+		assert.Equal(t, 2, cli.Execute(t.Context(), cmd, []string{"--from", "--live"}, nil, io.Discard, stderr))
+		assert.Contains(t, stderr.String(), "error: "+want+" [input.usage]")
+	}
 }

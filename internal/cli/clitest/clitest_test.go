@@ -16,7 +16,7 @@ func TestProblemsFindsEachKindAndRunsNothing(t *testing.T) {
 		{fine, "", page, ""},
 		{"p --help", "", page, "no example"},
 		{"p run --so linux", "", page, "unknown flag"},
-		{"p run", "", page, "required flag"},
+		{"p run", "", page, "--os must be given"},
 		{"p run a --os linux", "", page, "only flags"},
 		{fine, "linux or windows", page, "cli.CompleteValues"},
 		{fine, "", "`p runs`", "does not list"},
