@@ -12,12 +12,13 @@ func newChartCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "chart DIRECTORY",
 		Short:   "Write the Helm chart, with all its CRDs, into a new directory",
-		Example: "  karpenter-provider chart ./karpenter-ibm\n  helm install karpenter ./karpenter-ibm --namespace karpenter --create-namespace",
+		Example: "  karpenter-provider chart ./karpenter-ibm\n  helm install karpenter ./karpenter-ibm --namespace karpenter --set image.repository=REPOSITORY",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := chart.Write(args[0]); err != nil {
 				return fmt.Errorf("writing the chart: %w", err)
 			}
+			cmd.PrintErrf("Wrote the chart into %s. Its values.yaml lists the settings.\n", args[0])
 			return nil
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/kubernetes"
@@ -30,12 +31,14 @@ With --live it is the provider's whole preflight, which reads the cluster and IB
 	output, files, access := cli.AddOutput(cmd), cli.AddFiles(cmd, "manifests"), addAccessFlags(cmd)
 	live := cmd.Flags().Bool("live", false, "ask the cluster and IBM Cloud too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		docs, warnings, err := readArguments(files, args)
-		if err != nil {
+		docs, read, err := readArguments(files, args)
+		if err != nil && len(docs) == 0 {
 			return err
 		}
+		// What could be read of faulty files is still checked, so that one run shows every mistake.
 		preflight := check.Preflight(nodeclass.CheckOffline)
-		if *live {
+		if *live && !read.HasErrors() {
+			cli.Progress(cmd, "Reading the cluster and IBM Cloud")
 			controller, err := livePreflight(access)
 			if err != nil {
 				return err
@@ -47,7 +50,10 @@ With --live it is the provider's whole preflight, which reads the cluster and IB
 		if err != nil {
 			return err
 		}
-		return output.Print(checked{n, !report.HasErrors()}, append(warnings, report...))
+		if report = slices.Concat(read, report); read.HasErrors() {
+			return cli.Unreadable(report)
+		}
+		return output.Print(checked{n, !report.HasErrors()}, report)
 	}
 	return cmd
 }

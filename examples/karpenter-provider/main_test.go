@@ -97,3 +97,11 @@ func TestDemoRefusesAMisspeltFieldBeforeStartingAnything(t *testing.T) {
 	assert.Equal(t, 2, cmd.ProcessState.ExitCode())
 	assert.Contains(t, string(output), "nearest valid: zone")
 }
+
+func TestCheckGoesOnPastAKeyWithTwoValues(t *testing.T) {
+	cmd := program(t, strings.Replace(ownClass, "zone:", "zone: eu-de-1, subent: a, zone:", 1), "check", "-")
+	output, _ := cmd.CombinedOutput()
+	assert.Equal(t, 2, cmd.ProcessState.ExitCode())
+	assert.Contains(t, string(output), "[input.conflicting-key]")
+	assert.Contains(t, string(output), "[input.unknown-field]")
+}
