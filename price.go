@@ -3,6 +3,7 @@ package joinery
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -11,6 +12,7 @@ import (
 )
 
 const (
+	maxPriceBytes = 64
 	priceDecimals = 9
 	nanosPerUSD   = 1_000_000_000
 )
@@ -25,8 +27,11 @@ type Price struct {
 	known bool
 }
 
-// ParsePrice reads a price as people write it: "1", "0.18", " $1.00".
+// ParsePrice reads a price as people write it: "1", "0.18", " $1.00". Text over 64 bytes is refused unread.
 func ParsePrice(text string) (Price, error) {
+	if len(text) > maxPriceBytes {
+		return Price{}, errors.New("price is longer than 64 bytes")
+	}
 	digits := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "$"))
 	refuse := func(cause string) (Price, error) { return Price{}, fmt.Errorf("price %q %s", text, cause) }
 	switch {

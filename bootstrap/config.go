@@ -50,6 +50,7 @@ type Config struct {
 	// PostJoinScript runs once, when the kubelet has started and has its certificate. Its failure undoes nothing.
 	PostJoinScript string
 	// MaxBytes is the cloud's limit on user data. The default, 64,000, is safe on IBM Cloud VPC.
+	// UserData and PostJoinScript are refused unread if together they are over both this and 1 MiB.
 	MaxBytes int
 }
 

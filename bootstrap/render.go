@@ -9,7 +9,13 @@ import (
 	"github.com/joinery/joinery"
 )
 
-const defaultMaxBytes = 64_000
+const (
+	defaultMaxBytes = 64_000
+	// maxInputBytes is well above any cloud's limit, because decoding a part or running a template can shrink it.
+	maxInputBytes = 1 << 20
+
+	shrinkFix = "move large files into the image, or download them"
+)
 
 // Render returns the node's user data, or "" if the report has an error: MIME multi-part cloud-init for Linux,
 // and one PowerShell script for cloudbase-init on Windows.
@@ -18,8 +24,7 @@ func Render(c Config) (string, joinery.Report) {
 	c.OS, c.Mode = cmp.Or(c.OS, joinery.Linux), cmp.Or(c.Mode, ModeMerge)
 	userData, sizes, report := render(c)
 	if limit := cmp.Or(c.MaxBytes, defaultMaxBytes); len(userData) > limit {
-		report.AddError("bootstrap.too-large", "userData", fmt.Sprintf("the user data is %d bytes and the limit is %d%s", len(userData), limit, sizes),
-			"move large files into the image, or download them")
+		report.AddError("bootstrap.too-large", "userData", fmt.Sprintf("the user data is %d bytes and the limit is %d%s", len(userData), limit, sizes), shrinkFix)
 	}
 	if report.HasErrors() {
 		return "", report
@@ -28,6 +33,10 @@ func Render(c Config) (string, joinery.Report) {
 }
 
 func render(c Config) (userData, sizes string, report joinery.Report) {
+	if size, limit := len(c.UserData)+len(c.PostJoinScript), max(maxInputBytes, c.MaxBytes); size > limit {
+		report.AddError("bootstrap.too-large", "userData", fmt.Sprintf("your own text is %d bytes, and over %d it is not read", size, limit), shrinkFix)
+		return "", "", report
+	}
 	if c.Mode != ModeMerge && strings.TrimSpace(c.UserData) == "" {
 		report.AddError("bootstrap.user-data", "userData", fmt.Sprintf("is empty, and in mode %q nothing else makes the node join", c.Mode), "supply it, or use the default mode")
 	}

@@ -27,12 +27,13 @@ const maxMIMEDepth = 8
 
 var (
 	mimeStart    = regexp.MustCompile(`(?im)\A([\w-]+:.*\n|[ \t].*\n)*?(content-type|mime-version):`)
+	laterMarker  = regexp.MustCompile(`(?m)^(#!|#cloud-config)`)
 	partFileName = regexp.MustCompile(`^[\w.-]+$`)
 )
 
 // userParts splits the user's own data into a flat list of parts.
 func userParts(userData string) ([]part, joinery.Report) {
-	var reader partReader
+	reader := partReader{taken: map[string]bool{"runcmd": true}}
 	text := cleanText(userData)
 	if !mimeStart.MatchString(text) {
 		reader.add(textproto.MIMEHeader{}, text)
@@ -58,6 +59,9 @@ func cleanText(text string) string {
 type partReader struct {
 	parts  []part
 	report joinery.Report
+	// taken has the names that a further part cannot have, and number is the last that was tried for one.
+	taken  map[string]bool
+	number int
 }
 
 func (r *partReader) read(header textproto.MIMEHeader, body io.Reader, depth int) error {
@@ -106,7 +110,8 @@ func mediaType(header textproto.MIMEHeader) string {
 }
 
 func (r *partReader) add(header textproto.MIMEHeader, body string) {
-	p := part{name: r.nameFor(header), contentType: mediaType(header), body: body}
+	name, number := r.nameFor(header)
+	p := part{name: name, contentType: mediaType(header), body: body}
 	if p.contentType == "" || strings.HasPrefix(p.contentType, "text/") {
 		if p.body = cleanText(body); p.body == "" {
 			return
@@ -114,28 +119,34 @@ func (r *partReader) add(header textproto.MIMEHeader, body string) {
 	}
 	if slices.Contains([]string{"", "text/plain", "text/x-not-multipart", typeScript}, p.contentType) {
 		if p.contentType = sniff(p.body); p.contentType == "" {
-			r.report.AddError("bootstrap.user-data", "userData", p.name+" is not a script, cloud-config or MIME",
-				"make its first line #!/bin/bash or #cloud-config, and do not encode it")
+			r.report.AddError("bootstrap.user-data", "userData", p.name+" is not a script, cloud-config or MIME", fixForUnknown(p.body))
 			return
 		}
 	}
-	for _, name := range []string{"Merge-Type", "X-Merge-Type", "Launch-Index"} {
-		if value := header.Get(name); value != "" {
-			p.headers += name + ": " + value + "\n"
+	for _, key := range []string{"Merge-Type", "X-Merge-Type", "Launch-Index"} {
+		if value := header.Get(key); value != "" {
+			p.headers += key + ": " + value + "\n"
 		}
 	}
-	r.parts = append(r.parts, p)
+	r.parts, r.taken[p.name], r.number = append(r.parts, p), true, number
 }
 
 // nameFor keeps a part's own name, which decides when it runs, unless it would overwrite a script or run after the join.
-func (r *partReader) nameFor(header textproto.MIMEHeader) string {
+func (r *partReader) nameFor(header textproto.MIMEHeader) (name string, number int) {
 	_, parameters, _ := mime.ParseMediaType(header.Get("Content-Disposition"))
-	name := parameters["filename"]
-	isTaken := func(p part) bool { return p.name == name }
-	for n := len(r.parts) + 1; !partFileName.MatchString(name) || name <= firstScript || name >= lastScript || name == "runcmd" || slices.ContainsFunc(r.parts, isTaken); n++ {
-		name = fmt.Sprintf("part-%03d", n)
+	name, number = parameters["filename"], max(r.number, len(r.parts))
+	for !partFileName.MatchString(name) || name <= firstScript || name >= lastScript || r.taken[name] {
+		number++
+		name = fmt.Sprintf("part-%03d", number)
 	}
-	return name
+	return name, number
+}
+
+func fixForUnknown(body string) string {
+	if marker := laterMarker.FindString(body); marker != "" {
+		return "remove what stands above its " + marker + " line, as cloud-init goes by the very first line"
+	}
+	return "make its first line #!/bin/bash or #cloud-config, and do not encode it"
 }
 
 // sniff returns the type that cloud-init gives to text, or "".

@@ -57,6 +57,8 @@ func TestUserDataThatCloudInitWouldDropIsRefused(t *testing.T) {
 		mimeType + "\n--B\nContent-Type: text/x-shellscript\nhunter2\n--B--": "headers and a blank line",
 		mimeType + "\n--OTHER\n\n" + userScript:                              "no line is the boundary --B",
 		base64.StdEncoding.EncodeToString([]byte(userScript)):                "do not encode it",
+		"---\n#cloud-config\npackages: [jq]\n":                               "remove what stands above its #cloud-config line",
+		"#!/bin/sh\n" + strings.Repeat("#", 1<<20):                           "over 1048576 it is not read",
 		"#cloud-config\nruncmd: [a\n":                                        "userData",
 		"#cloud-config\nwrite_files:\n":                                      "userData:2: write_files is not a list",
 		"#cloud-config\n- a: b\n":                                            "one YAML mapping",

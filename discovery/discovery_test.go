@@ -98,7 +98,7 @@ func TestUnrelatedObjectsAreSkippedEvenIfBroken(t *testing.T) {
 
 func TestKindInTheWrongCaseIsNotSkippedInSilence(t *testing.T) {
 	_, report := discover(t, discovery.Options{}, "kind: clusterconfiguration")
-	assert.Equal(t, "write ClusterConfiguration", finding(t, report, "discovery.kind-mistyped").Fix)
+	assert.Equal(t, "write ClusterConfiguration", finding(t, report, "input.kind-mistyped").Fix)
 }
 
 func TestAnyNamespacesRootCAServesUntilKubeSystemsIsGiven(t *testing.T) {

@@ -30,25 +30,12 @@ func readFiles(files []joinery.File) (*objects, joinery.Report) {
 		report = append(report, findings...)
 		for _, doc := range docs {
 			report = append(report, joinery.FindingsOf(d.add(doc))...)
-			if kind, mistyped := mistypedKind(doc.Kind); mistyped {
-				report.AddWarning("discovery.kind-mistyped", doc.Position("kind"), "kind "+doc.Kind+" does not exist, so the object is skipped", "write "+kind)
-			}
+			report = append(report, doc.MistypedKind(
+				"ConfigMap", "Namespace", "EndpointSlice", "Endpoints", "Service", "ServiceCIDR", "Node", "Pod", "DaemonSet", "IPPool", "Lease",
+				"ClusterConfiguration", "InitConfiguration", "JoinConfiguration", "KubeletConfiguration", "KubeProxyConfiguration")...)
 		}
 	}
 	return d.objects, report
-}
-
-// mistypedKind catches a slip of case or punctuation, which would pass for an object of no use.
-func mistypedKind(kind string) (meant string, mistyped bool) {
-	for _, known := range []string{
-		"ConfigMap", "Namespace", "EndpointSlice", "Endpoints", "Service", "ServiceCIDR", "Node", "Pod", "DaemonSet", "IPPool", "Lease",
-		"ClusterConfiguration", "InitConfiguration", "JoinConfiguration", "KubeletConfiguration", "KubeProxyConfiguration",
-	} {
-		if kind != known && strings.EqualFold(strings.Trim(kind, " .,"), known) {
-			return known, true
-		}
-	}
-	return "", false
 }
 
 func (d dumpReader) add(doc manifest.Document) error {

@@ -21,7 +21,7 @@ type Explanation struct {
 // unchanged between their own separators. The explanations are nil if a URL is unusable.
 func (input Input) Explain(rawURL string) ([]Explanation, joinery.Report) {
 	s, report := Parse(input)
-	if slices.Contains(report.Codes(), "proxy.bad-url") || hasCredentials(input.NoProxy) {
+	if slices.Contains(report.Codes(), "proxy.bad-url") || len(input.NoProxy) > maxListBytes || hasCredentials(input.NoProxy) {
 		return nil, report
 	}
 	explanations, findings := s.explain(rawURL, input.NoProxy, func(dialect) string { return input.NoProxy })

@@ -12,6 +12,9 @@ import (
 	"github.com/joinery/joinery"
 )
 
+// maxListBytes is the most that Linux passes to a program in one variable.
+const maxListBytes = 128 << 10
+
 var (
 	comment    = regexp.MustCompile(`(?m)(^|\s)#.*$`)
 	yamlBullet = regexp.MustCompile(`(?m)^(---|[ \t]*-([ \t]|$))`)
@@ -24,8 +27,13 @@ type List struct{ entries []entry }
 // ParseList reads a no-proxy list as people write it. Commas, semicolons, bars and white
 // space separate entries; a YAML or JSON list, quotes and # comments are understood too.
 // Each entry that no client understands is an error, and the others are still returned.
+// Text over 128 KiB is refused unread.
 func ParseList(text string) (List, joinery.Report) {
 	var report joinery.Report
+	if len(text) > maxListBytes {
+		report.AddError("proxy.list-too-long", "noProxy", "the list is longer than 128 KiB, which is all that a variable can hold", "list domains and ranges in place of single hosts")
+		return List{}, report
+	}
 	words := splitList(text)
 	// A password may hold separators, so no word up to the last @ is safe to quote or to keep.
 	for i, word := range slices.Backward(words) {

@@ -135,6 +135,9 @@ func FuzzParseList(f *testing.F) {
 	inert := regexp.MustCompile(`^[a-z0-9_.:/*<>\[\],-]*$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		list, _ := proxy.ParseList(text)
+		if len(list.String()) > 128<<10 {
+			t.Skip("the canonical spelling can be the longer one")
+		}
 		require.Regexp(t, inert, list.String(), "renderers rely on entries needing no escapes")
 		again, report := proxy.ParseList(list.String())
 		require.Empty(t, report)
@@ -168,4 +171,31 @@ func FuzzParseURL(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, u, again)
 	})
+}
+
+func TestAListMayFillAVariableButNotPassIt(t *testing.T) {
+	full := strings.Repeat("a.test, ", 128<<10/8)
+	list, report := proxy.ParseList(full)
+	assert.Empty(t, report)
+	assert.Equal(t, "a.test", list.String())
+
+	explanations, report := proxy.Input{HTTPProxy: "p:1", NoProxy: full + "b"}.Explain("https://a.test")
+	assert.Equal(t, []string{"proxy.list-too-long"}, report.Codes())
+	assert.Empty(t, explanations)
+}
+
+// The usual size is 100 entries.
+func BenchmarkNoProxySize(b *testing.B) {
+	for _, scale := range []int{1, 10} {
+		var text strings.Builder
+		for i := range 25 * scale {
+			fmt.Fprintf(&text, "host%d.example.com:443, *.team%[1]d.example, 10.%[1]d.0.0/16 # a range\nfd00::%[1]d,", i)
+		}
+		b.Run(fmt.Sprint(scale, "x"), func(b *testing.B) {
+			for b.Loop() {
+				list, _ := proxy.ParseList(text.String())
+				require.Len(b, list.Entries(), 100*scale)
+			}
+		})
+	}
 }

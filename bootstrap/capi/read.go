@@ -22,7 +22,7 @@ type ReadOptions struct {
 // Read reads one pools file, which is a Config in YAML or JSON, or converts a flat Tanzu
 // configuration. It reports what cannot be read; Render checks the rest, and names the files' lines.
 func Read(files []joinery.File, options ReadOptions) (Config, joinery.Report) {
-	docs, report := manifest.ParseFiles(files)
+	docs, report := tkg.Parse(files)
 	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
 		return Config{}, report
 	}

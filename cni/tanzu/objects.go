@@ -27,7 +27,7 @@ type review struct {
 // puts them in the order to apply them and gives them the right spelling of the TKr, and otherwise returns them
 // as they are; or nil if the report has an error.
 func ReadObjects(files []joinery.File) ([]unstructured.Unstructured, joinery.Report) {
-	docs, report := manifest.ParseFiles(files)
+	docs, report := tkg.Parse(files)
 	if report = append(report, tkg.Unindented(docs)...); report.HasErrors() {
 		for _, doc := range docs {
 			report = append(report, tkg.Placeholders(doc)...)

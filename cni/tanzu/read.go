@@ -22,7 +22,7 @@ type ReadOptions struct {
 // a value cannot be read it adds Render's findings, so that every problem shows at once.
 // Files with finished objects give the error "tanzu.not-flat", and are for [ReadObjects].
 func Read(files []joinery.File, options ReadOptions) (Config, joinery.Report) {
-	docs, report := manifest.ParseFiles(files)
+	docs, report := tkg.Parse(files)
 	if report.HasErrors() {
 		return Config{}, report
 	}

@@ -1,8 +1,12 @@
 package tanzu_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/netip"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -134,3 +138,73 @@ func TestRealConfigurationsAreRenderedOnceTheyHaveANameAndARelease(t *testing.T)
 }
 
 const named = "CLUSTER_NAME=shop KUBERNETES_RELEASE=v1.27.5+vmware.1-tkg.1"
+
+func TestAnOversizedConfigurationIsRefusedUnread(t *testing.T) {
+	_, report := tanzu.Read(text(strings.Repeat("[", 1<<20+1)), tanzu.ReadOptions{})
+	assert.Equal(t, []string{"input.limit"}, report.Codes())
+}
+
+func TestReadLeavesFinishedObjectsToReadObjects(t *testing.T) {
+	_, report := tanzu.Read([]joinery.File{fileAt(t, "testdata/objects.yaml")}, tanzu.ReadOptions{})
+	assert.Equal(t, []string{"tanzu.not-flat"}, report.Codes())
+}
+
+func FuzzTanzuConfig(f *testing.F) {
+	for _, name := range []string{"vsphere.yaml", "objects.yaml"} {
+		data, err := os.ReadFile("testdata/" + name)
+		require.NoError(f, err)
+		f.Add(string(data))
+	}
+	const base = "CLUSTER_NAME: a\nKUBERNETES_RELEASE: v1.27.5+vmware.1-tkg.1\n"
+	f.Add(base + "CNI: calico\nCALICO_IPV4_AUTODETECTION_METHOD: cidr=10.0.0.0/8\nTKG_IP_FAMILY: ipv4,ipv6\nCLUSTER_PLAN: prod\nWORKER_MACHINE_COUNT: 7\n")
+	f.Add(base + "TKG_HTTP_PROXY: <encoded:cDox>\nTKG_NO_PROXY: [.a, 10.0.0.0/30]\nWORKER_VM_CLASS: s\nDEFAULT_STORAGE_CLASS: g\nENABLE_AUTOSCALER: on\nAUTOSCALER_MAX_SIZE_0: 3\n")
+	const password = "Zq7-never-shown" //nolint:gosec // Made up.
+	options := tanzu.ReadOptions{Set: map[string]string{"NSXT_PASSWORD": password}}
+
+	f.Fuzz(func(t *testing.T, content string) {
+		if strings.Contains(content, password) {
+			t.Skip("the password must come from its variable alone")
+		}
+		objects, report := renderFiles(text(content), options)
+		require.Equal(t, report.HasErrors(), objects == nil, "there are objects or an error, and never both")
+		require.NotContains(t, fmt.Sprint(report), password)
+		if objects == nil {
+			objects, report = tanzu.ReadObjects(text(content))
+			require.False(t, report.HasErrors() && objects != nil)
+			return
+		}
+		for _, object := range objects {
+			if object.GetKind() != "Secret" {
+				require.NotContains(t, fmt.Sprint(object.Object), password)
+			}
+		}
+		rendered, err := json.Marshal(objects)
+		require.NoError(t, err)
+		again, report := tanzu.ReadObjects(text(string(rendered)))
+		if !slices.Contains(report.Codes(), "input.placeholder") { // An item of a list is only seen alone here.
+			require.NoError(t, report.Err(), "what is rendered passes the check of finished objects")
+			require.Equal(t, tkgtest.Kinds(objects), tkgtest.Kinds(again), "and is in order")
+		}
+	})
+}
+
+// The usual size is 200 variables that are not read, and 20 entries in each of two lists.
+func BenchmarkTanzuConfigSize(b *testing.B) {
+	for _, scale := range []int{1, 10} {
+		var variables, hosts, ranges strings.Builder
+		for i := range 20 * scale {
+			for j := range 10 {
+				fmt.Fprintf(&variables, "# What it is for.\nOTHER_SETTING_%04d_%d: value\n", i, j)
+			}
+			fmt.Fprintf(&hosts, "- host%d.example.com\n", i)
+			fmt.Fprintf(&ranges, "- 10.%d.0.0/16\n", i)
+		}
+		files := text(fmt.Sprint(&variables, "TKG_HTTP_PROXY: p:1\nTKG_NO_PROXY:\n", &hosts, "ANTREA_EGRESS_EXCEPT_CIDRS:\n", &ranges))
+		b.Run(fmt.Sprint(scale, "x"), func(b *testing.B) {
+			for b.Loop() {
+				config, _ := tanzu.Read(files, tanzu.ReadOptions{})
+				require.Len(b, config.Antrea.Egress.ExceptCIDRs, 20*scale)
+			}
+		})
+	}
+}

@@ -52,6 +52,7 @@ func newDiscoverCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		cli.Progress(cmd, "Reading the cluster")
 		cluster, report, err := discovery.Discover(cmd.Context(), kube, options)
 		if err != nil {
 			return err

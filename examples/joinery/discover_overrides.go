@@ -12,6 +12,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
+	"github.com/joinery/joinery/internal/cli"
 	"github.com/joinery/joinery/internal/manifest"
 	"github.com/joinery/joinery/internal/suggest"
 )
@@ -36,6 +37,9 @@ func addOverrideFlags(cmd *cobra.Command) *overrideFlags {
 	flags.StringVar((*string)(&o.plain.Runtime.CgroupDriver), "cgroup-driver", "", "override: the cgroup `driver`, systemd or cgroupfs")
 	flags.StringVar(&o.cni, "cni", "", "override: the CNI as `NAME[-MODE]`, such as calico-vxlan")
 	flags.BoolVar(&o.plain.SkipCertificateCheck, "skip-certificate-check", false, "do not hold endpoints against the API server's certificate")
+	cli.CompleteValues(cmd, "runtime", joinery.Containerd, joinery.CRIO)
+	cli.CompleteValues(cmd, "cgroup-driver", joinery.Systemd, joinery.Cgroupfs)
+	cli.CompleteValues(cmd, "cni", "calico-bgp", "calico-ipip", "calico-vxlan", "cilium", "antrea", "flannel", "canal")
 	return o
 }
 
@@ -59,7 +63,7 @@ func (o *overrideFlags) options(stdin io.Reader) (discovery.Options, error) {
 	}
 	pem, err := manifest.ReadText(o.caFile, stdin)
 	if err == nil && len(pem) == 0 {
-		err = fmt.Errorf("--ca-file: %s is empty", o.caFile)
+		err = emptyFile(o.caFile)
 	}
 	options.CABundle = string(pem)
 	return options, err

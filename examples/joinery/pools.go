@@ -18,11 +18,12 @@ func newPoolsCommand() *cobra.Command {
 		Use:   "render [NAME] -f FILE",
 		Short: "Print the Cluster API objects of Linux and Windows worker pools, and the add-ons that suit them",
 		Example: "  joinery pools render -f pools.yaml | kubectl apply -f -\n" +
-			"  joinery pools render -f cluster.yaml --set IS_MIXED_CLUSTER=true --api-version v1beta2",
+			"  joinery pools render -f cluster.yaml --tkr v1.27.5+vmware.1-tkg.1 --api-version v1beta2",
 		Args: cobra.MaximumNArgs(1),
 	}
 	output, input := cli.AddOutput(render, "yaml"), addVariableFlags(render, "a pools file, or a flat Tanzu configuration")
 	version := render.Flags().String("api-version", "", "Cluster API `version`: v1beta1 (the default) or v1beta2")
+	cli.CompleteValues(render, "api-version", capi.V1Beta1, capi.V1Beta2)
 
 	render.RunE = func(_ *cobra.Command, args []string) error {
 		if v := capi.Version(*version); v != "" && v != capi.V1Beta1 && v != capi.V1Beta2 {

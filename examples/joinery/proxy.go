@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -46,6 +47,9 @@ func (f *settingsFlags) read() (proxy.Input, error) {
 	text, err := manifest.ReadText(f.listFile, f.cmd.InOrStdin())
 	if err != nil {
 		return input, err
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return input, emptyFile(f.listFile)
 	}
 	// Nobody sets a variable to a file's layout, so only its entries count.
 	list, report := proxy.ParseList(string(text))

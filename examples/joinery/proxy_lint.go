@@ -33,6 +33,7 @@ func addFactFlags(cmd *cobra.Command) *factFlags {
 	flags.StringSliceVar(&f.serviceRanges, "service-cidr", nil, "the service `ranges`")
 	flags.StringSliceVar(&f.domains, "domain", nil, "the platform's own `domains`")
 	flags.StringSliceVar(&f.presets, "preset", nil, "`presets`: ibmcloud, kkp, kkp-dual-stack")
+	cli.CompleteValues(cmd, "preset", proxy.PresetIBMCloud, proxy.PresetKKP, proxy.PresetKKPDualStack)
 	return f
 }
 
@@ -80,7 +81,7 @@ func newProxyLintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "lint",
 		Short:   "Say what a no-proxy list lacks for a cluster, and what clients will misread",
-		Example: "  joinery proxy lint --facts cluster.json --node-subnet 10.10.20.0/24 --http-proxy \"$HTTP_PROXY\" --no-proxy \"$NO_PROXY\"",
+		Example: "  joinery proxy lint --facts cluster.json --node-subnet 10.10.20.0/24 --http-proxy proxy.example.com:3128 --no-proxy .corp.example,10.0.0.0/8",
 		Args:    flagsOnly,
 	}
 	output, given, needs := cli.AddOutput(cmd), addSettingsFlags(cmd), addFactFlags(cmd)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -34,6 +35,8 @@ func newProxyRenderCommand() *cobra.Command {
 	target := cmd.Flags().String("target", "", "the `consumer`: "+proxyTargets)
 	user := cmd.Flags().String("user", "", "the `name` to give the proxy")
 	passwordFile := cmd.Flags().String("password-file", "", "a `file` with that user's password as plain text, or - for standard input")
+	cli.CompleteValues(cmd, "target", "env", "systemd", "apt", "dnf", "java", "windows", "container", "kkp")
+	cli.CompleteValues(cmd, "level", proxy.LevelMaster, proxy.LevelSeed, proxy.LevelDatacenter, proxy.LevelCluster, proxy.LevelTemplate)
 	cmd.MarkFlagsOneRequired("target")
 	cmd.MarkFlagsRequiredTogether("user", "password-file")
 
@@ -65,6 +68,9 @@ func newProxyRenderCommand() *cobra.Command {
 			password, err := manifest.ReadText(*passwordFile, cmd.InOrStdin())
 			if err != nil {
 				return err
+			}
+			if len(bytes.TrimSpace(password)) == 0 {
+				return emptyFile(*passwordFile)
 			}
 			settings, findings = settings.WithCredentials(*user, string(password))
 			report = append(report, findings...)

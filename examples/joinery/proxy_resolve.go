@@ -23,13 +23,15 @@ func addSelectionFlags(cmd *cobra.Command) *kkp.Selection {
 
 func newProxyResolveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "resolve",
-		Short:   "Say what Kubermatic (KKP) would set, and which level gives each value",
-		Example: "  joinery proxy resolve -f seed.yaml -f cluster.yaml --for node --cluster my-user-cluster",
-		Args:    flagsOnly,
+		Use:   "resolve",
+		Short: "Say what Kubermatic (KKP) would set, and which level gives each value",
+		Example: "  joinery proxy resolve -f seed.yaml --for node --datacenter hamburg\n" +
+			"  joinery proxy resolve -f seed.yaml -f cluster.yaml --for node --cluster my-user-cluster",
+		Args: flagsOnly,
 	}
 	output, files, selection := cli.AddOutput(cmd), cli.AddFiles(cmd, "KKP's objects"), addSelectionFlags(cmd)
 	consumer := cmd.Flags().String("for", "", "the `consumer`: master, seed, control-plane or node")
+	cli.CompleteValues(cmd, "for", proxy.ForMaster, proxy.ForSeed, proxy.ForControlPlane, proxy.ForNode)
 	cmd.MarkFlagsOneRequired("filename")
 	cmd.MarkFlagsOneRequired("for")
 

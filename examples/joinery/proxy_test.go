@@ -117,3 +117,15 @@ func TestProxyCommandsNameBadInputAndExitWith2(t *testing.T) {
 		assert.NotContains(t, got.stderr, "s3cr3t")
 	}
 }
+
+func TestProxyRefusesAnEmptyFileAndALaterSavedCluster(t *testing.T) {
+	for flags, c := range map[string]struct{ stdin, code string }{
+		"--no-proxy-file -":            {"\n", "input.empty"},
+		"--user ann --password-file -": {"", "input.empty"},
+		"--facts -":                    {`{"formatVersion": 2, "cluster": {}}`, "discovery.format-version"},
+	} {
+		got := proxyRun(t, c.stdin, "render --target env --http-proxy p:1 "+flags)
+		assert.Equal(t, 2, got.status, flags)
+		assert.Contains(t, got.stderr, c.code)
+	}
+}

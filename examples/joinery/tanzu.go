@@ -18,12 +18,13 @@ func newTanzuCommand() *cobra.Command {
 		Short: "Check a Tanzu cluster configuration and print its objects, in the order to apply them",
 		Long: "Check a flat Tanzu cluster configuration and print its objects, in the order to apply them.\n" +
 			"Variables in the environment win over the file. Finished objects are checked and put in order.",
-		Example: "  joinery tanzu render -f cluster.yaml | kubectl apply -f -\n" +
+		Example: "  joinery tanzu render -f cluster.yaml --tkr v1.27.5+vmware.1-tkg.1 | kubectl apply -f -\n" +
 			"  CNI=calico joinery tanzu render my-cluster -f cluster.yaml --tkr v1.27.5---vmware.1-tkg.1",
 		Args: cobra.MaximumNArgs(1),
 	}
 	output, input := cli.AddOutput(render, "yaml"), addVariableFlags(render, "the cluster configuration")
 	target := render.Flags().String("target", "", "standalone, supervisor or tkc; the default follows from the configuration")
+	cli.CompleteValues(render, "target", tanzu.TargetStandalone, tanzu.TargetSupervisor, tanzu.TargetTKC)
 
 	render.RunE = func(_ *cobra.Command, args []string) error {
 		files, set, err := input.read(args)

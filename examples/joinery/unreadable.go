@@ -16,3 +16,10 @@ func unreadableInput(report joinery.Report) error {
 	}
 	return nil
 }
+
+// emptyFile is the error for a file that a flag names for its one value.
+func emptyFile(path string) error {
+	return joinery.Finding{
+		Severity: joinery.SeverityError, Code: "input.empty", Path: path, Message: "the file is empty", Fix: "see whether the command that wrote it failed",
+	}
+}

@@ -32,7 +32,7 @@ func newUserDataCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "userdata",
 		Short: "Print the user data that makes a machine join a cluster",
-		Example: "  joinery discover -o json > cluster.json\n" +
+		Example: "  joinery discover -o json > cluster.json\n  kubeadm token create > token\n" +
 			"  joinery userdata --cluster cluster.json --node-name web-1 --token-file token --label team=web > user-data",
 		Args: cobra.NoArgs,
 	}
@@ -60,6 +60,8 @@ func newUserDataCommand() *cobra.Command {
 	flags.StringVar(&f.config.SandboxImage, "sandbox-image", "", "pause `image`")
 	flags.StringVar(&f.extraCA, "extra-ca", "", "PEM `file` for the machine's trust store")
 	flags.IntVar(&f.config.MaxBytes, "max-bytes", 0, "the cloud's limit on user data (default 64000)")
+	cli.CompleteValues(cmd, "os", joinery.Linux, joinery.Windows)
+	cli.CompleteValues(cmd, "mode", bootstrap.ModeMerge, bootstrap.ModeTemplate, bootstrap.ModeVerbatim)
 	_ = errors.Join(cmd.MarkFlagRequired("cluster"), cmd.MarkFlagRequired("node-name")) // Both were just added.
 	cmd.MarkFlagsOneRequired("token", "token-file")
 	cmd.MarkFlagsMutuallyExclusive("token", "token-file")

@@ -32,8 +32,16 @@ func (d Document) Decode(target any) error {
 		return problem("input.bad-value", position(d.File, bad.node), name+": "+err.Error(), "correct the value")
 	}
 	fix := "correct the value"
-	if describe(wrong.Type) == "string" && bad.node.Kind == yaml.ScalarNode {
+	switch want := describe(wrong.Type); {
+	case bad.node.Kind != yaml.ScalarNode:
+	case want == "string":
 		fix = "put the value in quotes"
+	case want == "array":
+		fix = "write a list, as in [a, b]"
+	case bad.node.Tag == "!!str" && json.Unmarshal([]byte(bad.node.Value), reflect.New(wrong.Type).Interface()) == nil:
+		fix = "take the quotes off the value"
+	case want == "bool":
+		fix = "write true or false"
 	}
 	return problem("input.wrong-type", position(d.File, bad.node), fmt.Sprintf("%s: got %s, want %s", name, wrong.Value, describe(wrong.Type)), fix)
 }

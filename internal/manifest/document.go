@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"iter"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/joinery/joinery"
 )
 
 // Document is one object from a file. The Kubernetes fields are empty for other objects.
@@ -28,6 +31,16 @@ func newDocument(file string, node *yaml.Node) Document {
 		APIVersion: text("apiVersion"), Kind: text("kind"),
 		Namespace: text("metadata", "namespace"), Name: text("metadata", "name"),
 	}
+}
+
+// MistypedKind warns of a slip of case or punctuation in one of the kinds, which would pass for an object of no use.
+func (d Document) MistypedKind(kinds ...string) (report joinery.Report) {
+	for _, kind := range kinds {
+		if d.Kind != kind && strings.EqualFold(strings.Trim(d.Kind, " .,;"), kind) {
+			report.AddWarning("input.kind-mistyped", d.Position("kind"), "kind "+d.Kind+" does not exist, so the object is not read", "write "+kind)
+		}
+	}
+	return report
 }
 
 // JSON returns the document as JSON.

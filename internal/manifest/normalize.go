@@ -3,6 +3,8 @@ package manifest
 import (
 	"bytes"
 	"fmt"
+	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -55,6 +57,8 @@ func (c *converter) uniquePairs(pairs []*yaml.Node, alreadyReported bool) []*yam
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			c.report.AddError("input.syntax", c.at(key), "a key is not plain text", "fill in any {{ template }} first, or quote the value")
+		case key.Style == 0 && strings.HasPrefix(key.Value, noBreakSpace): // It parses, as a key of the level above.
+			c.report.AddError("input.syntax", c.at(key), hasNoBreakSpace, retypeSpaces)
 		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.Tag == "!!merge":
@@ -63,7 +67,7 @@ func (c *converter) uniquePairs(pairs []*yaml.Node, alreadyReported bool) []*yam
 			index[key.Value] = len(unique)
 			unique = append(unique, key, value)
 		case !alreadyReported:
-			c.reportRepeat(unique[first], key, bytes.Equal(appendJSON(nil, unique[first+1]), appendJSON(nil, value)))
+			c.reportRepeat(unique[first], key, sameValue(unique[first+1], value))
 		}
 	}
 	for _, source := range merged {
@@ -82,11 +86,22 @@ func (c *converter) uniquePairs(pairs []*yaml.Node, alreadyReported bool) []*yam
 }
 
 // reportRepeat leaves the values out, since they may be secrets.
-func (c *converter) reportRepeat(first, second *yaml.Node, sameValue bool) {
+func (c *converter) reportRepeat(first, second *yaml.Node, isSame bool) {
 	message := fmt.Sprintf("key %q is on lines %d and %d", first.Value, first.Line, second.Line)
-	if sameValue {
+	if isSame {
 		c.report.AddWarning("input.repeated-key", c.at(second), message+", with the same value", "remove one")
 		return
 	}
 	c.report.AddError("input.conflicting-key", c.at(second), message+", with different values", "keep the one you mean, or put --- between two documents")
+}
+
+// sameValue stops at the first difference, so that many repeats of a key with a large first value stay cheap.
+func sameValue(a, b *yaml.Node) bool {
+	if a.Kind != yaml.ScalarNode || b.Kind != yaml.ScalarNode {
+		return a.Kind == b.Kind && slices.EqualFunc(a.Content, b.Content, sameValue)
+	}
+	if a.Tag == "!!str" && b.Tag == "!!str" {
+		return a.Value == b.Value
+	}
+	return a.Tag == b.Tag && bytes.Equal(appendScalar(nil, a), appendScalar(nil, b))
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/joinery/joinery"
 )
-
-var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 // Parse splits one file into documents. Empty documents are dropped, and a List
 // or a bare array gives one document for each item. A key with two values is an error, but
@@ -30,6 +27,11 @@ func Parse(name string, data []byte) ([]Document, joinery.Report) {
 	roots, err := parseNodes(name, text)
 	if err != nil {
 		return nil, joinery.FindingsOf(err)
+	}
+	if len(roots) > 0 && roots[0].Kind == yaml.ScalarNode {
+		if finding, found := knownSlip(name, text, 1); found {
+			return nil, joinery.Report{finding}
+		}
 	}
 	convert := converter{file: name}
 	var docs []Document
@@ -60,14 +62,7 @@ func parseNodes(name string, text []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-				name += ":" + match[1]
-			}
-			if strings.Contains(err.Error(), "unknown anchor") { // The parser's message would repeat the value, which may be a password.
-				return nil, problem("input.syntax", name, "a value starts with *, which YAML takes for an alias, and no anchor has that name", "put the value in quotes")
-			}
-			return nil, problem("input.syntax", name, "is not valid YAML or JSON: "+yamlErrorLine.ReplaceAllString(err.Error(), ""),
-				"check the indentation (spaces, not tabs), quotes and brackets there")
+			return nil, syntaxError(name, text, err)
 		}
 		roots = append(roots, doc.Content...)
 	}
@@ -85,7 +80,7 @@ func appendDocuments(docs []Document, file string, node *yaml.Node, apiVersion, 
 		return docs
 	case node.Kind != yaml.MappingNode:
 		report.AddError("input.syntax", position(file, node), "is plain text where an object is expected",
-			"give YAML or JSON objects")
+			"give YAML or JSON objects; kubectl prints them with -o yaml, and ibmcloud with --output json")
 		return docs
 	}
 	doc := newDocument(file, node)
@@ -93,15 +88,15 @@ func appendDocuments(docs []Document, file string, node *yaml.Node, apiVersion, 
 		return appendDocuments(docs, file, items, doc.APIVersion, strings.TrimSuffix(doc.Kind, "List"), report)
 	}
 	if doc.Kind == "" && kind != "" {
-		node.Content = append(node.Content, stringNode("kind"), stringNode(kind))
+		node.Content = append(node.Content, stringNode("kind", node.Line), stringNode(kind, node.Line))
 		if doc.APIVersion == "" {
-			node.Content = append(node.Content, stringNode("apiVersion"), stringNode(apiVersion))
+			node.Content = append(node.Content, stringNode("apiVersion", node.Line), stringNode(apiVersion, node.Line))
 		}
 		doc = newDocument(file, node)
 	}
 	return append(docs, doc)
 }
 
-func stringNode(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+func stringNode(value string, line int) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Line: line}
 }

@@ -22,6 +22,7 @@ type Sources map[string]Source
 type Findings struct {
 	Report  joinery.Report
 	Sources Sources
+	said    map[joinery.Finding]bool
 }
 
 func (f *Findings) locate(key, message string) (path, located string) {
@@ -55,8 +56,11 @@ func (f *Findings) Info(code, key, message, fix string) {
 
 // add says each thing once, though one variable may feed several pools.
 func (f *Findings) add(finding joinery.Finding) {
-	if !slices.Contains(f.Report, finding) {
-		f.Report = append(f.Report, finding)
+	if f.said == nil {
+		f.said = map[joinery.Finding]bool{}
+	}
+	if !f.said[finding] {
+		f.Report, f.said[finding] = append(f.Report, finding), true
 	}
 }
 

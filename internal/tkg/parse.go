@@ -13,6 +13,20 @@ import (
 	"github.com/joinery/joinery/internal/manifest"
 )
 
+// maxFileBytes is thirty times Tanzu's own file of every variable with its description.
+const maxFileBytes = 1 << 20
+
+// Parse is manifest.ParseFiles with a limit that suits a cluster's configuration.
+func Parse(files []joinery.File) (docs []manifest.Document, report joinery.Report) {
+	for _, file := range files {
+		if len(file.Data) > maxFileBytes {
+			report.AddError("input.limit", file.Name, "is larger than 1 MiB, which no cluster's configuration is", "give the files of one cluster")
+			return nil, report
+		}
+	}
+	return manifest.ParseFiles(files)
+}
+
 // Unindented finds objects that lost their indentation, as they do when copied
 // from a web page. Such text is still valid YAML, but means something else.
 func Unindented(docs []manifest.Document) (report joinery.Report) {

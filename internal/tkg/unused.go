@@ -55,9 +55,10 @@ func (v *Values) ReportUnused() {
 
 // misspelling returns the name that was probably meant. Numbered variants of a variable are not misspellings.
 func misspelling(name string, known []string) string {
-	const numbering = "_0123456789"
+	const numbering, maxEdits = "_0123456789", 2
+	known = slices.DeleteFunc(slices.Clone(known), func(other string) bool { return max(len(name)-len(other), len(other)-len(name)) > maxEdits })
 	for _, nearest := range suggest.Nearest(name, known, 1) {
-		isNear := levenshtein.ComputeDistance(name, nearest) <= min(2, len(nearest)/5)
+		isNear := levenshtein.ComputeDistance(name, nearest) <= min(maxEdits, len(nearest)/5)
 		if isNear && strings.TrimRight(name, numbering) != strings.TrimRight(nearest, numbering) {
 			return nearest
 		}

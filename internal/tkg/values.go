@@ -21,12 +21,13 @@ type Values struct {
 }
 
 type entry struct {
-	node     *yaml.Node
-	position string
+	node *yaml.Node
+	// text is the value as flatten gives it.
+	text, position string
 }
 
 func (e entry) isEmpty() bool {
-	return e.node == nil || e.node.Tag == "!!null" || e.node.Tag == "!!str" && strings.TrimSpace(e.node.Value) == ""
+	return e.node == nil || e.node.Tag == "!!null" || e.node.Tag == "!!str" && strings.TrimSpace(e.text) == ""
 }
 
 // NewValues layers set over getenv, which may be nil, over the documents.
@@ -38,11 +39,11 @@ func NewValues(docs []manifest.Document, getenv func(string) string, set map[str
 	for _, doc := range docs {
 		for key, node := range manifest.Pairs(doc.Node) {
 			name := strings.ToUpper(strings.TrimSpace(key.Value))
-			earlier, later := v.files[name], entry{node, position(doc.File, key)}
+			earlier, later := v.files[name], entry{node, flatten(node), position(doc.File, key)}
 			switch {
 			case earlier.isEmpty():
 				v.files[name] = later
-			case !later.isEmpty() && flatten(earlier.node) != flatten(node):
+			case !later.isEmpty() && earlier.text != later.text:
 				v.Report.AddError("input.conflicting-key", later.position, name+" has another value at "+earlier.position,
 					"keep the one you mean, and give one cluster's files at a time")
 			}
@@ -81,7 +82,7 @@ func (v *Values) lookup(name string, mayBeList bool) string {
 		case node.Kind == yaml.MappingNode, node.Kind == yaml.SequenceNode && !mayBeList:
 			v.Error("input.wrong-type", name, "is not a single value", "check the indentation below it, or put the value in quotes")
 		default:
-			value = flatten(node)
+			value = inFile.text
 		}
 	}
 	if isPlaceholder(value) || value == name {

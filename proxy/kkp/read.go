@@ -29,13 +29,21 @@ type Selection struct {
 // Read takes YAML or JSON files, and skips objects of other kinds. Documents with the same
 // kind and name are parts of one object, and must not contradict each other.
 func Read(files []joinery.File) (Objects, joinery.Report) {
-	docs, report := manifest.ParseFiles(files)
+	docs, report := parse(files...)
 	objects := collect(docs)
 	if len(objects.all) == 0 && !report.HasErrors() {
 		report.AddError("kkp.not-found", "", "the input has no KubermaticConfiguration, Seed, Cluster or ClusterTemplate",
 			"give objects of apiVersion "+group+"/v1")
 	}
 	return objects, report
+}
+
+func parse(files ...joinery.File) ([]manifest.Document, joinery.Report) {
+	docs, report := manifest.ParseFiles(files)
+	for _, doc := range docs {
+		report = append(report, doc.MistypedKind(kindConfiguration, kindSeed, kindCluster, kindTemplate)...)
+	}
+	return docs, report
 }
 
 func collect(docs []manifest.Document) Objects {

@@ -21,7 +21,7 @@ const byteOrderMark = "\ufeff"
 // With no level, it takes the one that the selection names, or else that of the manifest's only kind.
 // On an error it returns "". The result is UTF-8, whatever the file was.
 func Write(file joinery.File, settings proxy.Settings, level proxy.Level, selection Selection) (string, joinery.Report) {
-	docs, report := manifest.Parse(file.Name, file.Data)
+	docs, report := parse(file)
 	if report.HasErrors() {
 		return "", report
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery"
@@ -45,14 +46,30 @@ func Manifests(ctx context.Context, docs []manifest.Document, preflight Prefligh
 		case kindNodePool:
 			findings = checkPool(ctx, doc, schemas[doc.Kind], classes)
 		default:
+			for _, finding := range doc.MistypedKind(kindNodeClass, kindNodePool) {
+				finding.Severity = joinery.SeverityError // The API server would refuse it.
+				report = append(report, finding)
+			}
 			continue
 		}
-		checked, report = checked+1, append(report, findings...)
+		checked, report = checked+1, append(append(report, checkName(doc)...), findings...)
 	}
 	if checked == 0 {
 		report.AddError("check.nothing", "", "the input has no IBMNodeClass and no NodePool", "give the files that have them")
 	}
 	return checked, report, nil
+}
+
+// checkName covers what the API server checks outside the CRD's schema.
+func checkName(doc manifest.Document) (report joinery.Report) {
+	switch causes := validation.IsDNS1123Subdomain(doc.Name); {
+	case doc.Name == "" && !doc.Has("metadata", "generateName"):
+		report.AddError("check.invalid", doc.Position("metadata"), "this "+doc.Kind+" has no metadata.name", "name it")
+	case doc.Name != "" && len(causes) > 0:
+		report.AddError("check.invalid", doc.Position("metadata", "name"), fmt.Sprintf("metadata.name %q is not a valid name", doc.Name),
+			"use at most 253 lower-case letters, digits, hyphens and dots")
+	}
+	return report
 }
 
 func checkClass(ctx context.Context, doc manifest.Document, rules schema, preflight Preflight) (report joinery.Report, _ error) {

@@ -28,9 +28,7 @@ spec:
 func offline(t *testing.T, text string) joinery.Report {
 	t.Helper()
 	docs, report := manifest.Parse("f", []byte(text))
-	if report.HasErrors() {
-		return report
-	}
+	require.NotEmpty(t, docs, report)
 	_, findings, err := check.Manifests(t.Context(), docs, nodeclass.CheckOffline)
 	require.NoError(t, err)
 	return append(report, findings...)
@@ -50,6 +48,24 @@ func TestCommonSlipsAreCaughtOffline(t *testing.T) {
 		assert.ErrorContains(t, offline(t, class+addition).Err(), want)
 	}
 	assert.Equal(t, []string{"check.endpoint-suspect"}, offline(t, class+"  apiServerEndpoint: https://10.240.0.1:6443\n").Codes())
+}
+
+func TestAnObjectThatTheAPIServerWouldNotKnowIsNotPassedOver(t *testing.T) {
+	for _, slip := range [][3]string{
+		{"kind: IBMNodeClass", "kind: IbmNodeClass", "f:10: kind IbmNodeClass does not exist"},
+		{"{name: web}", "{}", "f:11: this IBMNodeClass has no metadata.name"},
+		{"{name: web}", "{name: Web_1}", `f:11: metadata.name "Web_1" is not a valid name`},
+	} {
+		assert.ErrorContains(t, offline(t, class+"---\n"+strings.Replace(class, slip[0], slip[1], 1)).Err(), slip[2])
+	}
+	docs, _ := manifest.Parse("f", []byte("kind: Nodepool"))
+	_, report, err := check.Convert(docs)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"input.kind-mistyped"}, report.Codes())
+}
+
+func TestAKeyWithTwoValuesHidesNoOtherFinding(t *testing.T) {
+	assert.Equal(t, []string{"input.conflicting-key", "input.unknown-field"}, offline(t, class+"  image: other\n  zoen: us-south-1\n").Codes())
 }
 
 func TestOtherProvidersExamplesHaveOnlyTheirRealMistakes(t *testing.T) {

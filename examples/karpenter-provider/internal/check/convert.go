@@ -32,6 +32,7 @@ func Convert(docs []manifest.Document) ([]byte, joinery.Report, error) {
 		case doc.Kind == kindNodePool:
 			report = append(report, convertPool(doc)...)
 		}
+		report = append(report, doc.MistypedKind(kindNodeClass, kindNodePool)...)
 		renameLabels(doc.Node)
 		if err := encoder.Encode(doc.Node); err != nil {
 			return nil, nil, err

@@ -1,0 +1,92 @@
+package bootstrap_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/proxy"
+)
+
+type mergedConfig struct {
+	Hostname, Timezone string
+	Packages, RunCmd   []string
+	WriteFiles         []struct{ Path string } `json:"write_files"`
+}
+
+// mergedByCloudInit has cloud-init's own code split the user data and merge its cloud-config parts.
+func mergedByCloudInit(t *testing.T, userData string) (merged mergedConfig) {
+	program, err := os.ReadFile(testenv.Program(t, "cloud-init"))
+	require.NoError(t, err)
+	script, err := os.ReadFile("testdata/merge.py")
+	require.NoError(t, err)
+	shebang, _, _ := strings.Cut(string(program), "\n") // Only that Python has its modules.
+	dir := t.TempDir()
+	put(t, dir+"/user-data", userData)
+	require.NoError(t, json.Unmarshal([]byte(runIn(t, dir, strings.Fields(shebang[2:])[0], "-W", "ignore", "-c", string(script))), &merged))
+	return merged
+}
+
+func TestTerraformsArchiveKeepsBothCloudConfigsAndItsScriptsFirstLine(t *testing.T) {
+	t.Parallel()
+	part := func(contentType, body string) string {
+		return "--MIMEBOUNDARY\r\nContent-Transfer-Encoding: 7bit\r\nContent-Type: " + contentType + "\r\nMime-Version: 1.0\r\n\r\n" + body + "\r\n"
+	}
+	config := sampleConfig()
+	config.UserData = "Content-Type: multipart/mixed; boundary=\"MIMEBOUNDARY\"\nMime-Version: 1.0\r\n\r\n" +
+		part("text/cloud-config", "hostname: web\n") + part("text/cloud-config", "timezone: UTC\n") + part("text/x-shellscript", userScript) + "--MIMEBOUNDARY--\r\n"
+	userData := render(t, config)
+	assert.Equal(t, userScript, membersOf(t, userData)[2].body)
+	merged := mergedByCloudInit(t, userData)
+	assert.Equal(t, []string{"web", "UTC"}, []string{merged.Hostname, merged.Timezone})
+}
+
+func TestCloudInitKeepsTheUsersListsAfterOursAndTheJoinStartsOnce(t *testing.T) {
+	t.Parallel()
+	config := sampleConfig()
+	config.Proxy, _ = proxy.Parse(proxy.Input{HTTPProxy: "proxy:3128"}) // It gives our part a runcmd too.
+	ours := mergedByCloudInit(t, render(t, config))
+	require.NotEmpty(t, ours.RunCmd)
+	require.NotEmpty(t, ours.WriteFiles)
+
+	config.UserData = "#cloud-config\npackages: [jq]\nruncmd: [one, two]\nwrite_files: [{path: /etc/theirs}]\n"
+	userData := render(t, config)
+	want := ours
+	want.Packages, want.RunCmd = []string{"jq"}, append(want.RunCmd, "one", "two")
+	want.WriteFiles = append(want.WriteFiles, struct{ Path string }{"/etc/theirs"})
+	assert.Equal(t, want, mergedByCloudInit(t, userData))
+	assert.Len(t, regexp.MustCompile(`systemctl .*joinery-join`).FindAllString(userData, -1), 1)
+}
+
+func TestCloudInitCompletesTheProviderIDWithTheInstancesOwnIDInAnyZone(t *testing.T) {
+	t.Parallel()
+	config := sampleConfig()
+	root := unpack(t, render(t, config))
+	for _, zone := range []string{"02c7", "02u7", "0717"} {
+		id := zone + "_5c1f0a52-8f0e-4a43-9b0a-1d2e3f4a5b6c"
+		put(t, root+"/instance.json", fmt.Sprintf(`{"ds": {"image": {"id": "r010-image"}, "vpc": {"id": "r010-vpc"}}, "v1": {"instance_id": %q}}`, id))
+		assert.Contains(t, runIn(t, root, "cloud-init", "devel", "render", "--instance-data", "instance.json", "parts/joinery-identity"),
+			"PROVIDER_ID="+config.ProviderIDPrefix+id+"\n")
+	}
+}
+
+func TestTheNodeItselfChoosesItsResolverFile(t *testing.T) {
+	files := filesOf(t, render(t, sampleConfig()))
+	assert.NotContains(t, files["/var/lib/kubelet/config.yaml"], "resolv.conf")
+	assert.Contains(t, files["/etc/systemd/system/kubelet.service"], "--resolv-conf=${RESOLV_CONF}")
+
+	// The script's own lines, with /run moved into a directory of the test's.
+	choice := strings.ReplaceAll(regexp.MustCompile(`(?ms)^resolv=.*?node\.env$`).FindString(files["/etc/joinery/join.sh"]), "/run/", "run/")
+	root := t.TempDir()
+	put(t, root+"/run/joinery/node.env", "")
+	assert.Equal(t, "RESOLV_CONF=/etc/resolv.conf\n", runIn(t, root, "bash", "-euc", choice+"; cat run/joinery/node.env"))
+	put(t, root+"/run/systemd/resolve/resolv.conf", "")
+	assert.Equal(t, "RESOLV_CONF=run/systemd/resolve/resolv.conf\n", runIn(t, root, "bash", "-euc", choice+"; cat run/joinery/node.env"))
+}
