@@ -66,6 +66,7 @@ lint:
 generate:
 	$(CONTROLLER_GEN) object crd paths=./$(PROVIDER)/api/... output:crd:dir=$(PROVIDER)/chart/crds
 	go run ./$(PROVIDER)/internal/reference $(PROVIDER)/chart/crds/karpenter.ibm.sh_ibmnodeclasses.yaml > docs/nodeclass.md
+	go run ./internal/manual/codes > docs/codes.md
 
 # The provider's container image, built without a daemon. Example: make image IMAGE=registry.example.com/karpenter-provider:0.1.0
 image:

@@ -1,21 +1,24 @@
 package promises
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
 
 func TestFindingCodeThatGoesIsABreak(t *testing.T) {
-	const source = `
-type Report struct{}
-func (Report) AddError(code string) {}
-var table = []string{"dns.in-table", "config.json"}
-func check(r Report) { r.AddError("dns.direct"); r.AddError("dns.other") } // "dns.in-comment"
-`
-	before := findingCodes(loadSource(t, source))
+	const page = "# DNS\n\n| code | meaning |\n|---|---|\n| `dns.unknown` | Not found |\n| `dns.late`, `dns.lost` | No answer |\n"
+	list := func(text string) Set {
+		set, err := findingCodes(writeTree(t, map[string]string{"README.md": "# Read me\n", "docs/dns.md": text}))
+		require.NoError(t, err)
+		return set
+	}
 	for _, c := range []change{
-		{"dns.direct", "dns.renamed", "dns.direct is gone"},
-		{`"dns.in-table", `, "", "dns.in-table is gone"},
-		{"config.json", "dns.added", ""},
-		{"dns.in-comment", "", ""},
+		{"dns.unknown", "dns.not-found", "dns.unknown is gone"},
+		{", `dns.lost`", "", "dns.lost is gone"},
+		{"`dns.late`", "`dns.late`, `dns.added`", ""},
+		{"Not found", "New wording", ""},
 	} {
-		c.judge(t, before, findingCodes(loadSource(t, c.apply(t, source))))
+		c.judge(t, list(page), list(c.apply(t, page)))
 	}
 }

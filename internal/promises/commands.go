@@ -20,8 +20,12 @@ import (
 func KeepProgram(t *testing.T, newRoot func() *cobra.Command) {
 	t.Helper()
 	name := newRoot().Name()
-	Keep(t, name+"-json", func(string) (Set, error) { return jsonOutput(".", newRoot()) })
-	Keep(t, name+"-flags", func(string) (Set, error) { return flags(t, newRoot), nil })
+	t.Run("json", func(t *testing.T) {
+		Keep(t, name+"-json", func(string) (Set, error) { return jsonOutput(".", newRoot()) })
+	})
+	t.Run("flags", func(t *testing.T) {
+		Keep(t, name+"-flags", func(string) (Set, error) { return flags(t, newRoot), nil })
+	})
 }
 
 // flags lists the command line as a user with an empty environment has it, since some defaults come from there.

@@ -134,8 +134,8 @@ func (a api) fields(named *types.Named, s *types.Struct, seen map[*types.Struct]
 			if field.Embedded() {
 				a.set.add(subject, "embedded")
 			}
-			if s == named.Underlying() {
-				a.set.add(subject, "in literals")
+			if s != named.Underlying() {
+				a.set.add(subject, needs+"its embedded struct in a literal")
 			}
 			if name, _, _ := strings.Cut(reflect.StructTag(s.Tag(i)).Get("json"), ","); name != "" && name != "-" {
 				a.set.add(subject, "json="+name)

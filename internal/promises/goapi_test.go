@@ -46,6 +46,7 @@ func TestGoAPIGetsTheVerdictOfApidiff(t *testing.T) {
 		{"Name string; Retry", "Retry", "p.Options.Name is gone"},
 		{"Size int", "Size int64", "p.Extra.Size had"},
 		{"Size int", "Size int; Tags []string", "p.Extra had [comparable]"},
+		{"Name string; Retry func(attempt int) bool; base; *Extra; private int }\ntype base struct {", "Retry func(attempt int) bool; base; *Extra; private int }\ntype base struct { Name string;", "p.Options.Name newly needs"},
 		{"Zone string", "zone string", "p.Options.Zone is gone"},
 		{"(base) Region", "(base) region", "p.Options.Region is gone"},
 		{"func(attempt int) bool", "func(attempt uint) bool", "p.Options.Retry had"},

@@ -12,12 +12,7 @@ func TestPromisedGoAPI(t *testing.T) {
 	})
 }
 
-func TestPromisedFindingCodes(t *testing.T) {
-	Keep(t, "codes", func(root string) (Set, error) {
-		loaded, err := load(root, "./...")
-		return findingCodes(loaded), err
-	})
-}
+func TestPromisedFindingCodes(t *testing.T) { Keep(t, "codes", findingCodes) }
 
 func TestPromisedCRD(t *testing.T) {
 	Keep(t, "crd", func(root string) (Set, error) { return customResources(filepath.Join(root, chartDir)) })

@@ -1,0 +1,18 @@
+package network_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/joinery/joinery/internal/promises/frozen"
+	"github.com/joinery/joinery/network"
+)
+
+func TestFrozenPlansAreReadWhole(t *testing.T) {
+	for _, file := range frozen.Files(t, ".", "plan-*") {
+		plan, report := network.ReadPlan(file)
+		assert.Empty(t, report)
+		frozen.AssertWhole(t, file.Data, plan, "formatVersion", "findings")
+	}
+}
