@@ -26,6 +26,19 @@ func ExampleCatalog_Select() {
 	// bx2-4x16 0.20
 }
 
+func ExampleCatalog_Check() {
+	catalog := instancetype.BuiltIn().Catalog("us-south")
+	limit, _ := joinery.ParsePrice("0.10")
+	want := instancetype.Requirements{MinCPU: 4, MaxHourlyPrice: limit}
+	for _, finding := range catalog.Check(want) {
+		fmt.Println(finding.Code+":", finding.Fix)
+	}
+	fmt.Println(len(catalog.Select(want)), "fit")
+	// Output:
+	// instancetype.none-fits: cxf-4x8 fits at $0.171
+	// 0 fit
+}
+
 func ExampleCatalog_CheapestFleet() {
 	catalog := instancetype.NewCatalog([]instancetype.Type{
 		{Name: "cx2-8x16", CPU: 8, MemoryGiB: 16},

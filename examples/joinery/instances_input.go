@@ -154,7 +154,7 @@ func (in *profileSource) strayPrices(catalog *instancetype.Catalog, quotes map[s
 	})
 	if len(stray) > 0 {
 		report.AddWarning("instancetype.stray-price", in.prices,
-			fmt.Sprintf("%d price(s) are for no known profile, the first for %q", len(stray), stray[0]), suggest.Fix(stray[0], known))
+			fmt.Sprintf("has %s for no known profile, the first for %q", counted(len(stray), "price"), stray[0]), suggest.Fix(stray[0], known))
 	}
 	return report
 }

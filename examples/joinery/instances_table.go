@@ -19,7 +19,7 @@ func newInstancesTableCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "table FILE",
 		Short:   "Regenerate the built-in table of profiles and prices from IBM Cloud",
-		Example: "  joinery instances table --live --region us-south,eu-de instancetype/builtin.jsonl",
+		Example: "  joinery instances table --live --region eu-de builtin.jsonl",
 		Args:    cobra.ExactArgs(1),
 	}
 	output := cli.AddOutput(cmd)

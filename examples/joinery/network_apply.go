@@ -19,6 +19,7 @@ func newNetworkApplyCommand() *cobra.Command {
 		Use:   "apply",
 		Short: "Add to a live VPC what it lacks; a dry run unless --write is given",
 		Example: "  joinery network apply --live --region eu-de --vpc prod --api-server 10.243.65.4:6443 --cni cilium --security-group k8s\n" +
+			"  joinery network plan --live --region eu-de --vpc prod --api-server 10.243.65.4:6443 --cni cilium --security-group k8s -o json > plan.json\n" +
 			"  joinery network apply --live --region eu-de --plan plan.json --write",
 		Args: cobra.NoArgs,
 	}

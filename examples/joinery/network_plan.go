@@ -103,6 +103,6 @@ func (p printedPlan) writeTables(w io.Writer) error {
 	if len(p.Subnets) == 0 {
 		return nil
 	}
-	_, err := fmt.Fprintf(w, "Missing: %d security group rules, %d ACL rules, %d routes.\n", len(p.Rules), len(p.ACLRules), len(p.Routes))
+	_, err := fmt.Fprintf(w, "Missing: %s, %s, %s.\n", counted(len(p.Rules), "security group rule"), counted(len(p.ACLRules), "ACL rule"), counted(len(p.Routes), "route"))
 	return err
 }

@@ -77,7 +77,7 @@ func changesRoutes(cmd *cobra.Command, newPlan func(nsx.Gateway, nsx.Cluster) (n
 		report = append(report, findings...)
 		result := routeChanges{Plan: plan, DryRun: !*write}
 		if *write && !report.HasErrors() {
-			cli.Progress(cmd, "Making %d change(s), and waiting for NSX to put them into effect", plan.Changes())
+			cli.Progress(cmd, "Making %s, and waiting for NSX to put them into effect", counted(plan.Changes(), "change"))
 			findings, err := session.client.Apply(cmd.Context(), plan)
 			if report, result.Applied = append(report, findings...), err == nil; err != nil {
 				report.AddError("nsx.apply-failed", plan.Gateway, err.Error(), "run the command again, which does only what is left")
@@ -102,7 +102,7 @@ func newNSXCheckCommand() *cobra.Command {
 			return err
 		}
 		routes, findings := session.gateway.Check(session.cluster)
-		cli.Progress(cmd, "Asking whether %d route(s) are in effect", len(routes))
+		cli.Progress(cmd, "Asking whether the routes are in effect")
 		unrealized, err := session.client.Realized(cmd.Context(), session.gateway.Path, routes)
 		if err != nil {
 			return managerError(err)

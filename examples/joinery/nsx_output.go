@@ -38,12 +38,12 @@ func (c routeChanges) WriteText(w io.Writer, _ string) error {
 	for _, route := range c.Routes {
 		rows = append(rows, []string{string(route.Action), route.Network.String(), words(route.NextHops), route.Node})
 	}
-	summary := fmt.Sprintf("Made %d change(s) on %s.", changes, c.Gateway)
+	summary := fmt.Sprintf("Made %s on %s.", counted(changes, "change"), c.Gateway)
 	switch {
 	case changes == 0:
 		summary = "Nothing to change on " + c.Gateway + "."
 	case c.DryRun:
-		summary = fmt.Sprintf("Dry run: add --write to make %d change(s) on %s.", changes, c.Gateway)
+		summary = fmt.Sprintf("Dry run: add --write to make %s on %s.", counted(changes, "change"), c.Gateway)
 	case !c.Applied:
 		summary = "Stopped early: some of these changes may not have been made."
 	}
@@ -71,6 +71,6 @@ func (c checkedGateway) WriteText(w io.Writer, format string) error {
 	if c.OK {
 		verdict = "Passed"
 	}
-	_, err := fmt.Fprintf(w, "%s: checked %s, %d node(s) and %d pod(s).\n", verdict, c.Gateway, c.Nodes, c.Pods)
+	_, err := fmt.Fprintf(w, "%s: checked %s, %s and %s.\n", verdict, c.Gateway, counted(c.Nodes, "node"), counted(c.Pods, "pod"))
 	return err
 }

@@ -54,7 +54,7 @@ func TestNSXRoutesFromFirstApplyToCleanup(t *testing.T) {
 	assert.Equal(t, 1, got.status)
 	assert.Contains(t, got.stderr, "[nsx.route-missing]")
 
-	assert.Contains(t, nsx("apply").stdout, "Dry run: add --write to make 2 change(s)")
+	assert.Contains(t, nsx("apply").stdout, "Dry run: add --write to make 2 changes")
 	assert.Empty(t, server.Routes("pods"))
 
 	got = nsx("apply", "--write", "-o", "json")
@@ -64,14 +64,14 @@ func TestNSXRoutesFromFirstApplyToCleanup(t *testing.T) {
 	assert.True(t, result.Applied)
 	assert.Len(t, result.Routes, 2)
 	assert.Contains(t, nsx("apply", "--write").stdout, "Nothing to change")
-	assert.Contains(t, nsx("check").stdout, "Passed: checked /infra/tier-1s/pods, 2 node(s) and 1 pod(s).")
+	assert.Contains(t, nsx("check").stdout, "Passed: checked /infra/tier-1s/pods, 2 nodes and 1 pod.")
 
 	assert.Equal(t, 2, nsx("cleanup", "--write").status, "the cluster must be named")
 	assert.Equal(t, 1, nsx("cleanup", "--write", "--cluster=").status)
 	assert.Contains(t, nsx("cleanup", "--cluster=sho", "--write").stderr, "[nsx.nothing-to-clean]")
 	assert.Contains(t, nsx("cleanup", "--cluster=shop").stdout, "Dry run")
 	assert.Len(t, server.Routes("pods"), 2)
-	assert.Contains(t, nsx("cleanup", "--cluster=shop", "--write").stdout, "Made 2 change(s)")
+	assert.Contains(t, nsx("cleanup", "--cluster=shop", "--write").stdout, "Made 2 changes")
 	assert.Empty(t, server.Routes("pods"))
 }
 
@@ -107,7 +107,7 @@ func TestNSXSimulatePrintsSettingsThatWork(t *testing.T) {
 	settings := make([]byte, 1<<16)
 	n, err := reader.Read(settings)
 	require.NoError(t, err)
-	assert.Contains(t, run(t, string(settings[:n]), "nsx", "apply", "-f", "-", "-f", nsxShop, "--write").stdout, "Made 2 change(s)")
+	assert.Contains(t, run(t, string(settings[:n]), "nsx", "apply", "-f", "-", "-f", nsxShop, "--write").stdout, "Made 2 changes")
 	stop()
 	assert.Equal(t, 0, <-status)
 }

@@ -39,7 +39,7 @@ func addWorkloadSource(cmd *cobra.Command) func() (*cni.Network, joinery.Report,
 		if err != nil {
 			return nil, nil, err
 		}
-		cli.Progress(cmd, "Evaluating the policies of %d file(s)", len(files))
+		cli.Progress(cmd, "Evaluating the policies of %s", counted(len(files), "file"))
 		network, report := cni.Read(files, options)
 		if err := cli.Unreadable(report); err != nil {
 			return nil, nil, err

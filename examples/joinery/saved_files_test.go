@@ -18,6 +18,14 @@ import (
 	"github.com/joinery/joinery/placement"
 )
 
+// sample returns a file of the repository.
+func sample(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("..", "..", path))
+	require.NoError(t, err)
+	return string(data)
+}
+
 // waysToSave returns a text as editors, PowerShell and IBM's CLI leave it in a file.
 func waysToSave(t *testing.T, text string) map[string]string {
 	t.Helper()
@@ -56,25 +64,20 @@ func ofOneFile[T any](read func(joinery.File) (T, joinery.Report)) func([]joiner
 }
 
 func TestCloudAndPolicyFilesReadAlikeHoweverTheyWereSaved(t *testing.T) {
-	sample := func(path string) string {
-		data, err := os.ReadFile(filepath.Join("..", "..", path))
-		require.NoError(t, err)
-		return string(data)
-	}
-	assertReadsAlike(t, sample("instancetype/testdata/profiles.json"), instancetype.ReadProfiles)
-	assertReadsAlike(t, sample("instancetype/testdata/prices.csv"), instancetype.ReadPrices)
-	assertReadsAlike(t, sample("instancetype/builtin.jsonl"), ofOneFile(instancetype.ReadTable))
-	assertReadsAlike(t, sample("placement/testdata/subnets.json"), placement.ReadSubnets)
+	assertReadsAlike(t, sample(t, "instancetype/testdata/profiles.json"), instancetype.ReadProfiles)
+	assertReadsAlike(t, sample(t, "instancetype/testdata/prices.csv"), instancetype.ReadPrices)
+	assertReadsAlike(t, sample(t, "instancetype/builtin.jsonl"), ofOneFile(instancetype.ReadTable))
+	assertReadsAlike(t, sample(t, "placement/testdata/subnets.json"), placement.ReadSubnets)
 	for _, list := range []string{"subnets", "security-groups", "network-acls", "instances"} {
-		assertReadsAlike(t, sample("network/testdata/vpc/"+list+".json"), network.Read)
+		assertReadsAlike(t, sample(t, "network/testdata/vpc/"+list+".json"), network.Read)
 	}
 	assertReadsAlike(t, runNetwork(t, "", "plan -o json --api-server 10.243.65.4:6443 --cni cilium -f "+savedVPC).stdout, ofOneFile(network.ReadPlan))
 	assertReadsAlike(t, "kind: Node\nspec:\n  podCIDR: 172.17.1.0/24\nstatus:\n  addresses: [{type: InternalIP, address: 10.243.0.4}]\n", network.ReadNodes)
-	assertReadsAlike(t, sample("network/nsx/testdata/shop.yaml"), func(files []joinery.File) (nsx.Input, joinery.Report) {
+	assertReadsAlike(t, sample(t, "network/nsx/testdata/shop.yaml"), func(files []joinery.File) (nsx.Input, joinery.Report) {
 		return nsx.Read(files, nsx.ReadOptions{})
 	})
-	assertReadsAlike(t, sample("cni/testdata/intent.yaml"), ofOneFile(cni.ReadIntent))
-	assertReadsAlike(t, sample("cni/testdata/shop.yaml")+"---\n"+sample("cni/testdata/vcenter-cilium.yaml"), func(files []joinery.File) ([]cni.Connection, joinery.Report) {
+	assertReadsAlike(t, sample(t, "cni/testdata/intent.yaml"), ofOneFile(cni.ReadIntent))
+	assertReadsAlike(t, sample(t, "cni/testdata/shop.yaml")+"---\n"+sample(t, "cni/testdata/vcenter-cilium.yaml"), func(files []joinery.File) ([]cni.Connection, joinery.Report) {
 		policies, report := cni.Read(files, cni.ReadOptions{})
 		require.NoError(t, report.Err())
 		return policies.Matrix(cni.MatrixOptions{})
