@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// runPods reports each of the node's pods as running, and completes their deletion.
+// runPods reports each of the node's pods as running, and completes their deletion once their containers have ended.
 func (k *kubelet) runPods(ctx context.Context) error {
 	handle := func(object any) {
 		if pod, ok := object.(*corev1.Pod); ok {
@@ -35,22 +35,17 @@ func (k *kubelet) runPods(ctx context.Context) error {
 func (k *kubelet) syncPod(ctx context.Context, pod *corev1.Pod) error {
 	pods := k.client.CoreV1().Pods(pod.Namespace)
 	if pod.DeletionTimestamp != nil {
+		if time.Now().Before(stopsAt(pod)) {
+			return nil // A resync brings it back.
+		}
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	}
 	if pod.Status.Phase != corev1.PodPending || k.MayStart != nil && !k.MayStart(pod) {
 		return nil
 	}
-	pod, now := pod.DeepCopy(), metav1.Now()
-	pod.Status.Phase, pod.Status.StartTime, pod.Status.HostIP = corev1.PodRunning, &now, k.Address.String()
-	for _, condition := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
-		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
-	}
-	for _, container := range pod.Spec.Containers {
-		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{
-			Name: container.Name, Image: container.Image, Ready: true, Started: new(true),
-			State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
-		})
-	}
+	pod = pod.DeepCopy()
+	pod.Status = started(pod, metav1.Now())
+	pod.Status.HostIP = k.Address.String()
 	_, err := pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
