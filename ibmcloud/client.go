@@ -28,6 +28,7 @@ type Options struct {
 	// Private makes the endpoints default to those on IBM's private network, for a VPC with no way to the internet.
 	Private bool
 	// RequestsPerSecond limits calls to each service, retries included. The default is 20.
+	// A service that answers 429 gets fewer, at the rate that it is found to accept.
 	RequestsPerSecond float64
 	// MaxAttempts bounds the tries of one call. The default is 6.
 	MaxAttempts int

@@ -7,11 +7,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
-	"golang.org/x/time/rate"
 )
 
 const maxRetryWait = 30 * time.Second
@@ -35,12 +33,9 @@ func notRepeatable(ctx context.Context) context.Context {
 
 // newHTTPClient returns the client for one service. The SDK's own retries are not used, since they repeat a POST.
 func newHTTPClient(options Options, auth *authenticator) *http.Client {
-	pacer := &pacer{
-		next: options.Transport, timeout: options.Timeout,
-		limiter: rate.NewLimiter(rate.Limit(options.RequestsPerSecond), max(1, int(options.RequestsPerSecond))),
-	}
+	pacer := newPacer(options.RequestsPerSecond, 2*options.RetryWait)
 	retrying := &retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: &reauthenticator{next: pacer, auth: auth}},
+		HTTPClient:   &http.Client{Transport: &sender{next: options.Transport, pacer: pacer, auth: auth, timeout: options.Timeout}},
 		RetryMax:     options.MaxAttempts - 1,
 		RetryWaitMin: options.RetryWait,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
@@ -76,23 +71,57 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// pacer spaces one service's requests out, holds them all while a Retry-After lasts, and bounds each one's time.
-type pacer struct {
+// sender makes one try of a request: it waits its turn, and only then takes a token, which may have changed during the wait.
+type sender struct {
 	next    http.RoundTripper
-	limiter *rate.Limiter
+	pacer   *pacer
+	auth    *authenticator
 	timeout time.Duration
-
-	mu        sync.Mutex
-	heldUntil time.Time
 }
 
-func (p *pacer) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := p.wait(request.Context()); err != nil {
+func (s *sender) RoundTrip(request *http.Request) (*http.Response, error) {
+	lane := s.pacer.laneFor(request)
+	sentIn, err := lane.wait(request.Context())
+	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(request.Context(), p.timeout)
+	if s.auth != nil {
+		request = request.Clone(request.Context())
+		_ = s.auth.Authenticate(request) // The token that it came with stays, and may still be good.
+	}
+	response, err := s.sendRenewing(request)
+	if err == nil {
+		lane.answered(sentIn, response)
+	}
+	return response, err
+}
+
+// sendRenewing sends a request again with a new token when its own was refused,
+// which is safe for a create too. It does so twice, since tokens can be revoked in a row.
+func (s *sender) sendRenewing(request *http.Request) (*http.Response, error) {
+	response, err := s.send(request)
+	for range 2 {
+		if err != nil || s.auth == nil || !tokenRefused(response) {
+			break
+		}
+		request = request.Clone(request.Context())
+		if request.GetBody != nil {
+			if request.Body, err = request.GetBody(); err != nil {
+				return nil, err
+			}
+		}
+		if s.auth.renew(request) != nil {
+			break // The refusal stands, and the next call reports IAM's own error.
+		}
+		response, err = s.send(request)
+	}
+	return response, err
+}
+
+func (s *sender) send(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(request.Context(), s.timeout)
 	defer cancel()
-	response, err := p.next.RoundTrip(request.WithContext(ctx))
+	response, err := s.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -103,32 +132,7 @@ func (p *pacer) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	response.Body = bufferedBody{bytes.NewReader(body), body}
-
-	if wait := retryAfter(response); wait > 0 {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if until := time.Now().Add(wait); until.After(p.heldUntil) {
-			p.heldUntil = until
-		}
-	}
 	return response, nil
-}
-
-func (p *pacer) wait(ctx context.Context) error {
-	for {
-		if err := sleep(ctx, p.held()); err != nil {
-			return err
-		}
-		if err := p.limiter.Wait(ctx); err != nil || p.held() <= 0 {
-			return err
-		}
-	}
-}
-
-func (p *pacer) held() time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return time.Until(p.heldUntil)
 }
 
 // retryAfter reads either form of the header. It is capped, so that one odd reply cannot stop a controller for a day.
@@ -153,33 +157,6 @@ type bufferedBody struct {
 }
 
 func (bufferedBody) Close() error { return nil }
-
-// reauthenticator sends a request again with a new token when its own was refused,
-// which is safe for a create too. It tries twice, since tokens can be revoked in a row.
-type reauthenticator struct {
-	next http.RoundTripper
-	auth *authenticator
-}
-
-func (r *reauthenticator) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := r.next.RoundTrip(request)
-	for range 2 {
-		if err != nil || r.auth == nil || !tokenRefused(response) {
-			break
-		}
-		request = request.Clone(request.Context())
-		if request.GetBody != nil {
-			if request.Body, err = request.GetBody(); err != nil {
-				return nil, err
-			}
-		}
-		if r.auth.renew(request) != nil {
-			break // The refusal stands, and the next call reports IAM's own error.
-		}
-		response, err = r.next.RoundTrip(request)
-	}
-	return response, err
-}
 
 func tokenRefused(response *http.Response) bool {
 	body, _ := response.Body.(bufferedBody)

@@ -70,8 +70,7 @@ func (s *Server) createInstance(request *http.Request) reply {
 
 	zonePrefix, _, _ := strings.Cut(l.subnet.ID, "-")
 	id := s.newID(zonePrefix + "_")
-	s.created++
-	in := &instance{serial: s.created, deleteOnPreemption: l.Policy.Preemption == "delete", Instance: Instance{
+	in := &instance{serial: len(s.history) + 1, deleteOnPreemption: l.Policy.Preemption == "delete", Instance: Instance{
 		ID: id, CRN: s.crn(l.Zone.Name, "instance", id), Name: l.Name, Status: statusPending, Profile: *l.profile,
 		Zone: l.Zone.Name, VPC: l.subnet.VPC, Subnet: l.subnet.ID, Image: l.Image.ID, SecurityGroups: l.groups,
 		Address: s.takeAddress(l.subnet), Spot: l.Availability.Class == "spot", UserData: l.UserData, CreatedAt: s.options.Now(),
@@ -88,7 +87,7 @@ func (s *Server) createInstance(request *http.Request) reply {
 	if s.placementIsFull(in.PlacementTarget) {
 		in.doomedBy = "cannot_start_placement_group"
 	}
-	s.instances = append(s.instances, in)
+	s.instances, s.history = append(s.instances, in), append(s.history, in)
 	s.attachVolumes(in, &l)
 	return jsonReply(http.StatusCreated, s.renderInstance(in))
 }
@@ -182,8 +181,15 @@ func (s *Server) checkNameFree(l *launch) *reply {
 	return new(s.badField("validation_unique_failed", "name", l.Name, fmt.Sprintf("Provided Name (%s) is not unique", l.Name)))
 }
 
+// SetQuotas replaces the account's quotas. Instances that are over the new ones stay.
+func (s *Server) SetQuotas(quotas Quotas) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.quotas = quotas
+}
+
 func (s *Server) checkRoom(l *launch) *reply {
-	quotas := s.account.Quotas
+	quotas := s.quotas
 	for _, quota := range []struct {
 		what  string
 		limit int

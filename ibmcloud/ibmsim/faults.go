@@ -1,6 +1,7 @@
 package ibmsim
 
 import (
+	"maps"
 	"math"
 	"net/http"
 	"time"
@@ -56,6 +57,13 @@ func (s *Server) SetFaults(faults Faults) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.faults.Faults = faults
+}
+
+// Failures returns how many calls each fault has hit. Creates that came too fast count as FaultThrottle.
+func (s *Server) Failures() map[Fault]int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maps.Clone(s.failures)
 }
 
 // Inject makes the next calls of an operation fail in the given ways, one each.
@@ -115,6 +123,7 @@ func (s *Server) throttleCreate() (refusal reply, refused bool) {
 	interval := time.Duration(float64(time.Second) / f.CreatesPerSecond)
 	backlog := max(0, f.createsDueAt.Sub(now))
 	if wait := backlog + interval - max(time.Second, interval); wait > 0 {
+		s.failures[FaultThrottle]++
 		return s.throttled(int(math.Ceil(wait.Seconds()))), true
 	}
 	f.createsDueAt = now.Add(backlog + interval)

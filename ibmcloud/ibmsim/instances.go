@@ -50,18 +50,30 @@ func (s *Server) Instances() []Instance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.advance()
-	out := make([]Instance, len(s.instances))
-	for i, in := range s.instances {
-		out[i] = in.Instance
-	}
-	return out
+	return snapshots(s.instances)
 }
 
 // InstancesCreated returns how many creates were accepted.
 func (s *Server) InstancesCreated() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.created
+	return len(s.history)
+}
+
+// History returns every instance that was ever created, oldest first, as it is now or was at its end.
+func (s *Server) History() []Instance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.advance()
+	return snapshots(s.history)
+}
+
+func snapshots(instances []*instance) []Instance {
+	out := make([]Instance, len(instances))
+	for i, in := range instances {
+		out[i] = in.Instance
+	}
+	return out
 }
 
 // SetSoldOut makes new instances of a profile in a zone fail with cannot_start_capacity

@@ -106,6 +106,9 @@ func (s *Server) answer(r route, request *http.Request) (reply, Fault, time.Dura
 	s.advance()
 
 	fault, latency := s.drawFault(r.operation)
+	if fault != FaultNone {
+		s.failures[fault]++
+	}
 	if refusal, refused := s.faultReply(fault, request); refused {
 		return refusal, fault, latency
 	}

@@ -84,12 +84,14 @@ type Server struct {
 	random    *rand.Rand
 	serial    int
 	calls     map[string]int
+	failures  map[Fault]int
+	quotas    Quotas
 	faults    faultState
 	tokens    map[string]time.Time
 	instances []*instance                    // Oldest first.
 	addresses map[string]map[netip.Addr]bool // Those of instances, by subnet ID.
 	soldOut   map[offering]bool
-	created   int
+	history   []*instance
 	volumes   []*Volume
 	balancers map[string]*balancerState
 	workers   []*worker
@@ -120,6 +122,7 @@ func Start(options Options) (*Server, error) {
 		random: rand.New(rand.NewPCG(options.Seed, 0)), //nolint:gosec // Repeatable on purpose.
 		calls:  map[string]int{}, faults: faultState{Faults: options.Faults, injected: map[string][]Fault{}},
 		tokens: map[string]time.Time{}, addresses: map[string]map[netip.Addr]bool{}, soldOut: map[offering]bool{},
+		failures: map[Fault]int{}, quotas: options.Account.Quotas,
 		tags: map[string]map[string]time.Time{}, network: newNetworkState(options.Account),
 	}
 	s.seedTags()
