@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
@@ -22,7 +23,6 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/bootstrap"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/ibmcloud"
 )
@@ -31,10 +31,11 @@ const indexNodeName = "joiningNode"
 
 // Approver decides the certificate requests of this provider's nodes.
 type Approver struct {
-	Client  client.Client
-	Tokens  bootstrap.TokenSecrets
-	Owner   ibmcloud.Owner
-	Account *cloud.Account
+	Client client.Client
+	Tokens bootstrap.TokenSecrets
+	Owner  ibmcloud.Owner
+	// AddressOf returns the address that IBM gave a claim's instance.
+	AddressOf func(context.Context, *karpv1.NodeClaim) (netip.Addr, error)
 }
 
 // Register adds the controller to the manager. A request is looked at again when its Node appears.

@@ -21,13 +21,9 @@ func (a *Approver) reviewServing(ctx context.Context, csr *certificatesv1.Certif
 	if cloud.InstanceID(claim) == "" {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
-	ibm, err := a.Account.Client(ctx, cloud.RegionOf(claim))
+	address, err := a.AddressOf(ctx, claim)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	instance, err := ibm.Instance(ctx, cloud.InstanceID(claim))
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	return reconcile.Result{}, a.decide(ctx, csr, "InstanceAddress", bootstrap.ReviewServingCSR(csr, bootstrap.ServingIdentity{NodeName: nodeName, Addresses: []netip.Addr{instance.Address}}))
+	return reconcile.Result{}, a.decide(ctx, csr, "InstanceAddress", bootstrap.ReviewServingCSR(csr, bootstrap.ServingIdentity{NodeName: nodeName, Addresses: []netip.Addr{address}}))
 }

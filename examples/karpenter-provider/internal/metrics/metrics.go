@@ -37,9 +37,12 @@ var (
 	}, []string{"nodeclass", "code", "severity"})
 )
 
-// NewTransport returns a transport that follows the environment's proxy settings, and measures its requests.
-func NewTransport() http.RoundTripper {
-	return transport{&http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second}}
+// NewTransport returns a transport that measures its requests. Without a next one, it follows the environment's proxy settings.
+func NewTransport(next http.RoundTripper) http.RoundTripper {
+	if next == nil {
+		next = &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second}
+	}
+	return transport{next}
 }
 
 type transport struct{ next http.RoundTripper }

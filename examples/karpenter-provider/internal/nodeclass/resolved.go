@@ -2,6 +2,7 @@ package nodeclass
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -99,7 +100,10 @@ func (s *Store) put(name string, resolved *Resolved) {
 	if s.classes == nil {
 		s.classes = map[string]*Resolved{}
 	}
-	s.classes[name] = resolved
+	// What was built from the last one is kept for as long as the pointer is the same.
+	if !reflect.DeepEqual(s.classes[name], resolved) {
+		s.classes[name] = resolved
+	}
 }
 
 func (s *Store) forget(name string) {

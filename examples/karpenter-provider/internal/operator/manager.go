@@ -7,13 +7,17 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -41,8 +45,6 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 		Logger:                        logging.IgnoreDebugEvents(o.Logger),
 		BaseContext:                   func() context.Context { return context.WithoutCancel(ctx) },
 		LeaderElection:                !o.Core.DisableLeaderElection,
-		LeaderElectionID:              o.Core.LeaderElectionName,
-		LeaderElectionNamespace:       cmp.Or(o.Core.LeaderElectionNamespace, o.Namespace),
 		LeaderElectionReleaseOnCancel: true,
 		Metrics:                       metricsserver.Options{BindAddress: listen(o.Core.MetricsPort)},
 		HealthProbeBindAddress:        listen(o.Core.HealthProbePort),
@@ -52,9 +54,9 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 		},
 	}
 	if settings.LeaderElection {
-		// Its own rate limit, so that a burst of launches cannot cost the lease. Setting this makes
-		// the manager write to the global scheme, which a process with several operators cannot allow.
-		settings.LeaderElectionConfig = rest.CopyConfig(o.Config)
+		if err := addLease(&settings, o); err != nil {
+			return nil, err
+		}
 	}
 	if o.Core.EnableProfiling {
 		settings.PprofBindAddress = "127.0.0.1:6060"
@@ -76,6 +78,22 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 		}
 		return nil
 	}))
+}
+
+// addLease gives the lease a client of its own, so that a burst of launches cannot cost it. The manager's
+// option for that writes to the global scheme, which a process with several operators cannot allow.
+func addLease(settings *manager.Options, o Options) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return fmt.Errorf("naming this replica: %w", err)
+	}
+	duration := cmp.Or(o.LeaseDuration, 15*time.Second)
+	settings.LeaderElectionID = o.Core.LeaderElectionName
+	settings.LeaseDuration, settings.RenewDeadline, settings.RetryPeriod = &duration, new(duration*2/3), new(duration*2/15)
+	settings.LeaderElectionResourceLockInterface, err = resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock,
+		cmp.Or(o.Core.LeaderElectionNamespace, o.Namespace), o.Core.LeaderElectionName,
+		resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())}, o.Config, *settings.RenewDeadline)
+	return err
 }
 
 // addCoreIndexes adds the indexes that Karpenter's controllers query.

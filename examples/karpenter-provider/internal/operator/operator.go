@@ -54,6 +54,8 @@ type Options struct {
 	ClusterID string
 	// IBM is the base of every region's client. Its keys are used when the Secret has none.
 	IBM ibmcloud.Options
+	// LeaseDuration is how long a standby waits for a leader that has died. The default is 15 seconds.
+	LeaseDuration time.Duration
 	// WatchInterval is how often pending instances are listed. The default is 5 seconds.
 	WatchInterval time.Duration
 	// CollectInterval is how often orphans are looked for. The default is 2 minutes.
@@ -107,7 +109,7 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		o.ClusterID = string(system.UID)
 	}
 
-	o.IBM.Transport = metrics.NewTransport()
+	o.IBM.Transport = metrics.NewTransport(o.IBM.Transport)
 	p := &provider.Provider{
 		Client:   m.GetClient(),
 		Tokens:   kube.CoreV1().Secrets(metav1.NamespaceSystem),
@@ -128,7 +130,7 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 			Client: p.Client, Kube: kube, Account: p.Account, Placer: p.Placer, Store: p.Classes,
 			Owner: p.Owner, Namespace: o.Namespace, VMMemoryFraction: o.VMMemoryFraction, Clock: p.Clock,
 		},
-		&join.Approver{Client: p.Client, Tokens: p.Tokens, Owner: p.Owner, Account: p.Account},
+		&join.Approver{Client: p.Client, Tokens: p.Tokens, Owner: p.Owner, AddressOf: p.Address},
 		loop{"join.gate", time.Second, (&join.Gate{Client: p.Client, Classes: p.Classes, Recorder: p.Recorder, Clock: p.Clock}).Pass},
 		loop{"join.progress", watch, (&join.Progress{Client: p.Client, Account: p.Account, Owner: p.Owner, Recorder: p.Recorder, Clock: p.Clock}).Pass},
 		loop{"balancer", watch, (&balancer.Controller{Client: p.Client, Account: p.Account, Classes: p.Classes, Recorder: p.Recorder, Clock: p.Clock}).Pass},
@@ -136,6 +138,7 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		loop{"instance.capacity", watch, (&provider.Calibrator{Provider: p}).Pass},
 		loop{"instance.watcher", watch, watcher.Pass},
 		loop{"instance.collector", cmp.Or(o.CollectInterval, 2*time.Minute), collector.Pass},
+		loop{"node.collector", cmp.Or(o.CollectInterval, 2*time.Minute), collector.CollectNodes},
 	}
 
 	overlays := nodeoverlay.NewInstanceTypeStore()

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/controllers/nodeclaim/lifecycle"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
@@ -20,6 +22,9 @@ import (
 	"github.com/joinery/joinery/instancetype"
 	"github.com/joinery/joinery/placement"
 )
+
+// launchMargin is how long before Karpenter's timeout a launch must have its turn, to allow for those in flight.
+const launchMargin = 40 * time.Second
 
 // Create launches the claim's instance and returns as soon as IBM accepts it.
 // The instance's name depends only on the claim, so a repeat finds the first one.
@@ -43,22 +48,25 @@ func (p *Provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 }
 
 func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
+	isRepeat := p.mayBeRepeat(claim)
+	err := p.queue.enter(ctx, claim.CreationTimestamp.Add(lifecycle.LaunchTimeout-launchMargin))
+	if errors.Is(err, errTooLate) {
+		return p.giveUp(ctx, claim, class, isRepeat, err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer p.queue.leave()
+	// The class may have changed during the wait.
+	if class, err = p.readyClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
+		return nil, err
+	}
 	ibm, err := p.Account.Client(ctx, class.Spec.Region)
 	if err != nil {
 		return nil, err
 	}
-	name := p.instanceName(claim)
-
 	choice, err := p.choose(claim, class)
 	if err != nil {
-		// An earlier attempt's instance may be what took the last place.
-		instance, lookupErr := ibm.InstanceNamed(ctx, name)
-		if errors.Is(lookupErr, ibmcloud.ErrNotFound) {
-			return nil, cloudprovider.NewInsufficientCapacityError(err)
-		} else if lookupErr != nil {
-			return nil, lookupErr
-		}
-		return p.launched(claim, class, instance)
+		return p.giveUp(ctx, claim, class, isRepeat, err)
 	}
 	defer choice.slot.Release()
 
@@ -66,7 +74,7 @@ func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 	if err != nil {
 		return nil, err
 	}
-	instance, err := ibm.CreateInstance(ctx, p.instanceSpec(name, class, choice, userData))
+	instance, err := ibm.CreateInstance(ctx, p.instanceSpec(p.instanceName(claim), class, choice, userData))
 	if err != nil {
 		return nil, p.launchError(err, class, choice)
 	}
@@ -121,32 +129,6 @@ func (p *Provider) readyClass(ctx context.Context, name string) (*nodeclass.Reso
 		return nil, fmt.Errorf("IBMNodeClass %s is still being resolved", name)
 	}
 	return resolved, nil
-}
-
-// launchError ends a hopeless launch as insufficient capacity, because a claim that keeps
-// failing stalls every pool, and closes what ran out, because Karpenter would choose it again.
-func (p *Provider) launchError(err error, class *nodeclass.Resolved, failed choice) error {
-	shortages := &p.Account.Region(class.Spec.Region).Shortages
-	switch {
-	case errors.Is(err, ibmcloud.ErrSubnetFull):
-		p.Placer.MarkFull(failed.slot.Subnet.ID)
-	case errors.Is(err, ibmcloud.ErrQuota):
-		// Quotas are regional, and no larger type would fit either.
-		for _, t := range class.Types {
-			if t.CPU >= failed.CPU && t.MemoryGiB >= failed.MemoryGiB && t.GPUs >= failed.GPUs {
-				for _, zone := range class.Zones {
-					shortages.Mark(instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: failed.capacityType})
-				}
-			}
-		}
-	case errors.Is(err, ibmcloud.ErrInvalid), errors.Is(err, ibmcloud.ErrNotFound), errors.Is(err, ibmcloud.ErrForbidden):
-		shortages.Mark(failed.offering())
-	case errors.Is(err, ibmcloud.ErrBadAPIKey):
-		return cloudprovider.NewNodeClassNotReadyError(err)
-	default:
-		return err
-	}
-	return cloudprovider.NewInsufficientCapacityError(err)
 }
 
 // launched describes the instance as it is, which after a repeated Create may not be what was just chosen.

@@ -1,11 +1,11 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,52 +13,11 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/balancer"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
 )
-
-// Delete starts deleting the claim's instance. Karpenter repeats it until it reports the instance gone.
-func (p *Provider) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
-	leaving, wait := balancer.Holds(claim, p.Clock.Now())
-	if wait {
-		return nil
-	}
-	err := p.deleteMachine(ctx, claim)
-	if leaving {
-		// The claim is the only record of its pool members, so it stays until they are gone.
-		return cloudprovider.IgnoreNodeClaimNotFoundError(err)
-	}
-	return err
-}
-
-func (p *Provider) deleteMachine(ctx context.Context, claim *karpv1.NodeClaim) error {
-	if iks.Owns(claim) {
-		gone, err := p.Workers.Remove(ctx, claim)
-		if gone {
-			return cloudprovider.NewNodeClaimNotFoundError(errors.New("the worker is gone"))
-		}
-		return err
-	}
-	id, err := ibmcloud.ParseProviderID(claim.Status.ProviderID)
-	if err != nil {
-		return cloudprovider.NewNodeClaimNotFoundError(err)
-	}
-	ibm, err := p.Account.Client(ctx, cmp.Or(cloud.RegionOf(claim), id.Region))
-	if err != nil {
-		return err
-	}
-	switch err := ibm.DeleteInstance(ctx, id.InstanceID); {
-	case errors.Is(err, ibmcloud.ErrNotFound):
-		return cloudprovider.NewNodeClaimNotFoundError(err)
-	case errors.Is(err, ibmcloud.ErrConflict):
-		return nil
-	default:
-		return err
-	}
-}
 
 // Get returns the instance with the provider ID, whatever it is named now.
 func (p *Provider) Get(ctx context.Context, providerID string) (*karpv1.NodeClaim, error) {
@@ -78,6 +37,11 @@ func (p *Provider) Get(ctx context.Context, providerID string) (*karpv1.NodeClai
 			return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("worker %s does not exist", id.InstanceID))
 		}
 		return existing[0], nil
+	}
+	if found, known := p.inventory.lookUp(id.InstanceID, p.Clock.Now()); known && !found.gone {
+		return describe(found.Instance, found.region, providerID), nil
+	} else if known {
+		return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("instance %s has been deleted", id.InstanceID))
 	}
 	regions, err := p.regionsFor(ctx, id)
 	if err != nil {
@@ -116,6 +80,15 @@ func (p *Provider) regionsFor(ctx context.Context, id ibmcloud.ProviderID) (map[
 		err = fmt.Errorf("no region is known in which to look for instance %s", id.InstanceID)
 	}
 	return regions, err
+}
+
+// Address returns the address that IBM gave the claim's instance, from the last list if that had it.
+func (p *Provider) Address(ctx context.Context, claim *karpv1.NodeClaim) (netip.Addr, error) {
+	if found, _ := p.inventory.lookUp(cloud.InstanceID(claim), p.Clock.Now()); found.Address.IsValid() {
+		return found.Address, nil
+	}
+	instance, err := p.instance(ctx, cloud.RegionOf(claim), cloud.InstanceID(claim))
+	return instance.Address, err
 }
 
 func (p *Provider) instance(ctx context.Context, region, id string) (ibmcloud.Instance, error) {

@@ -36,9 +36,14 @@ type Provider struct {
 	// claimsCounted reports whether the Placer knows the claims that existed at start.
 	claimsCounted func() bool
 
-	mu     sync.Mutex
-	offers map[offersKey]*offers
-	tokens map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+	queue     launchQueue
+	inventory inventory
+
+	mu sync.Mutex
+	// firstLaunchAt tells the claims that an earlier process may have worked on.
+	firstLaunchAt time.Time
+	offers        map[offersKey]*offers
+	tokens        map[string]bootstrap.Token // Of launches that may be retried, by instance name.
 }
 
 var _ cloudprovider.CloudProvider = (*Provider)(nil)

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
@@ -24,7 +27,7 @@ type sighting struct {
 	ibmcloud.Instance
 	region, prefix string
 	claim          *karpv1.NodeClaim
-	// gone means that IBM has confirmed that the claim's instance does not exist. Only its ID is set.
+	// gone means that IBM has confirmed that the claim's instance does not exist.
 	gone bool
 }
 
@@ -79,6 +82,7 @@ func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
 		if err != nil {
 			return nil, err
 		}
+		list := listing{at: p.Clock.Now(), instances: map[string]ibmcloud.Instance{}}
 		instances, err := ibm.Instances(ctx, s.vpc)
 		if err != nil {
 			return nil, err
@@ -86,20 +90,47 @@ func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
 		for _, instance := range instances {
 			if claim := cmp.Or(byID[instance.ID], byName[instance.Name]); claim != nil || p.Owner.Named(instance.Name) {
 				found = append(found, sighting{Instance: instance, region: s.region, prefix: prefix, claim: claim})
+				list.instances[instance.ID] = instance
 				delete(byID, instance.ID)
 			}
 		}
+		p.inventory.record(s, list)
 	}
-	// Lists can lag, so absence from one proves nothing.
+	unlisted, err := p.lookForUnlisted(ctx, byID)
+	if err != nil {
+		return nil, err
+	}
+	return append(found, unlisted...), nil
+}
+
+// lookForUnlisted accounts for the instances that claims hold and lists lack. Lists can lag, so that proves nothing.
+func (p *Provider) lookForUnlisted(ctx context.Context, byID map[string]*karpv1.NodeClaim) (found []sighting, _ error) {
+	lagging := p.inventory.mayBeLagging(slices.Collect(maps.Keys(byID)), p.Clock.Now())
 	for id, claim := range byID {
-		instance, err := p.instance(ctx, scopeOf(claim).region, id)
-		if err != nil && !errors.Is(err, ibmcloud.ErrNotFound) {
-			return nil, err
+		f := sighting{Instance: presumed(claim), region: scopeOf(claim).region, claim: claim}
+		switch {
+		case claim.DeletionTimestamp != nil:
+			continue // Delete finds out.
+		case !lagging[id]:
+			instance, err := p.instance(ctx, f.region, id)
+			if f.gone = errors.Is(err, ibmcloud.ErrNotFound); err == nil {
+				f.Instance = instance
+			} else if !f.gone {
+				return nil, err
+			}
 		}
-		instance.ID = id
-		found = append(found, sighting{Instance: instance, region: scopeOf(claim).region, claim: claim, gone: err != nil})
+		found = append(found, f)
 	}
 	return found, nil
+}
+
+// presumed is a claim's instance as its create described it.
+func presumed(claim *karpv1.NodeClaim) ibmcloud.Instance {
+	return ibmcloud.Instance{
+		ID: cloud.InstanceID(claim), Status: ibmcloud.StatusPending, Image: claim.Status.ImageID, CreatedAt: claim.CreationTimestamp.Time,
+		Profile: claim.Labels[corev1.LabelInstanceTypeStable], Zone: claim.Labels[corev1.LabelTopologyZone],
+		Spot: claim.Labels[karpv1.CapacityTypeLabelKey] == karpv1.CapacityTypeSpot,
+	}
 }
 
 func regionsOf(scopes map[scope]string) map[string]bool {

@@ -16,8 +16,12 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-// restInterval is how often instances are listed while none is pending.
-const restInterval = 30 * time.Second
+const (
+	// restInterval is how often instances are listed while none is coming or going.
+	restInterval = 30 * time.Second
+	// manyInstances take so many pages that they are listed at every other pass only.
+	manyInstances = 300
+)
 
 // Watcher follows all instances with shared list calls. It ends a failed launch at once, since IBM
 // reports a lack of capacity only after it has accepted the create, and replaces a node whose
@@ -27,23 +31,31 @@ type Watcher struct {
 	// started has the instances that were seen running, and tagged those that need no more tags, by ID.
 	started, tagged map[string]bool
 	lookedAt        time.Time
+	skipNext        bool
 }
 
-// Pass looks once, if anything is pending or a look is due.
+// Pass looks once, if an instance is coming or going, or a look is due.
 func (w *Watcher) Pass(ctx context.Context) error {
+	if w.skipNext {
+		w.skipNext = false
+		return nil
+	}
 	claims, err := cloud.Claims(ctx, w.Client)
 	if err != nil {
 		return err
 	}
 	isDue := w.Clock.Since(w.lookedAt) >= restInterval
-	if !slices.ContainsFunc(claims, func(c *karpv1.NodeClaim) bool { return isLive(c) && (isDue || !w.started[cloud.InstanceID(c)]) }) {
+	if !slices.ContainsFunc(claims, func(c *karpv1.NodeClaim) bool {
+		id := cloud.InstanceID(c)
+		return isLive(c) && (isDue || !w.started[id]) || w.inventory.awaitsRemoval(id)
+	}) {
 		return nil
 	}
 	found, err := w.survey(ctx)
 	if err != nil {
 		return err
 	}
-	w.lookedAt = w.Clock.Now()
+	w.lookedAt, w.skipNext = w.Clock.Now(), len(found) > manyInstances
 	started, tagged, untagged := map[string]bool{}, map[string]bool{}, map[string][]sighting{}
 	for _, f := range found {
 		if f.claim == nil || !isLive(f.claim) {

@@ -30,7 +30,7 @@ func (m *Machines) Consoles() map[string]string {
 	return maps.Clone(m.consoles)
 }
 
-func startMachines(ctx context.Context, cloud *ibmsim.Server, plane *controlplane.ControlPlane, beforeBoot func(*simnode.Machine)) *Machines {
+func startMachines(ctx context.Context, cloud *ibmsim.Server, plane *controlplane.ControlPlane, o Options) *Machines {
 	m := &Machines{consoles: map[string]string{}}
 	ctx, m.cancel = context.WithCancel(ctx)
 	start := func(run func(context.Context)) context.CancelFunc {
@@ -56,8 +56,11 @@ func startMachines(ctx context.Context, cloud *ibmsim.Server, plane *controlplan
 				machine.DiskGB = volume.SizeGB
 			}
 		}
-		if beforeBoot != nil {
-			beforeBoot(&machine)
+		if o.SlowHeartbeats {
+			machine.Heartbeat = 40 * time.Second
+		}
+		if o.BeforeBoot != nil {
+			o.BeforeBoot(&machine)
 		}
 		return start(func(on context.Context) { simnode.Run(on, machine) })
 	}

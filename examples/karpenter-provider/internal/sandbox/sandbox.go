@@ -4,21 +4,14 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-	"flag"
 	"io"
 	"maps"
 	"slices"
-	"sync"
-	"time"
 
-	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/chart"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
-	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 	"github.com/joinery/joinery/internal/controlplane"
 	"github.com/joinery/joinery/internal/manifest"
@@ -44,6 +37,8 @@ type Options struct {
 	Cloud ibmsim.Options
 	// BeforeBoot may change what a machine was given, to show that it then fails to join.
 	BeforeBoot func(*simnode.Machine)
+	// SlowHeartbeats has machines renew their leases every 40 seconds, not 10, so that a thousand leave a small host some time.
+	SlowHeartbeats bool
 	// Uninstalled leaves the CRDs and RBAC out, for Helm to install.
 	Uninstalled bool
 	// Progress gets a line if programs have to be installed first.
@@ -59,6 +54,8 @@ type Sandbox struct {
 	// Clock is the provider's, Karpenter's and the cloud's.
 	Clock    *Clock
 	Machines *Machines
+
+	options Options
 }
 
 // Start starts everything but the provider.
@@ -78,21 +75,39 @@ func Start(ctx context.Context, o Options) (*Sandbox, error) {
 		}
 		objects = append(objects, docs...)
 	}
-	plane, err := controlplane.Start(ctx, controlplane.Options{Objects: objects, Progress: o.Progress})
+	planeOptions := controlplane.Options{Objects: objects, Progress: o.Progress}
+	if o.SlowHeartbeats {
+		planeOptions.ControllerManagerFlags = []string{"--node-monitor-grace-period=160s"}
+	}
+	plane, err := controlplane.Start(ctx, planeOptions)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{ControlPlane: plane, Clock: &Clock{}}
-	o.Cloud.Now = s.Clock.Now
+	s := &Sandbox{ControlPlane: plane, options: o}
 	if s.Admin, err = client.New(plane.Config, client.Options{}); err == nil {
-		s.Cloud, err = ibmsim.Start(o.Cloud)
+		err = s.StartCloud(ctx, o.Cloud)
 	}
 	if err != nil {
 		plane.Stop()
 		return nil, err
 	}
-	s.Machines = startMachines(ctx, s.Cloud, plane, o.BeforeBoot)
 	return s, nil
+}
+
+// StartCloud replaces the cloud, its machines and the clock, and keeps the control plane. Stop providers first.
+func (s *Sandbox) StartCloud(ctx context.Context, options ibmsim.Options) error {
+	clock := &Clock{}
+	options.Now = clock.Now
+	cloud, err := ibmsim.Start(options)
+	if err != nil {
+		return err
+	}
+	if s.Cloud != nil {
+		s.Machines.stop()
+		s.Cloud.Close()
+	}
+	s.Cloud, s.Clock, s.Machines = cloud, clock, startMachines(ctx, cloud, s.ControlPlane, s.options)
+	return nil
 }
 
 // Stop ends the machines, the cloud and the control plane. Stop providers first.
@@ -100,46 +115,4 @@ func (s *Sandbox) Stop() {
 	s.Machines.stop()
 	s.Cloud.Close()
 	s.ControlPlane.Stop()
-}
-
-// Provider is a running provider.
-type Provider struct {
-	*operator.Operator
-	// Stop ends it, and returns why it had ended if it already had. It may be called again.
-	Stop func() error
-}
-
-// StartProvider runs a provider that has exactly the chart's rights. Each adjustment may change its options.
-func (s *Sandbox) StartProvider(ctx context.Context, logger logr.Logger, adjust ...func(*operator.Options)) (*Provider, error) {
-	config, err := s.ServiceAccountConfig(ctx, Namespace, Namespace)
-	if err != nil {
-		return nil, err
-	}
-	core, flags := &options.Options{}, &options.FlagSet{FlagSet: flag.NewFlagSet("karpenter", flag.ContinueOnError)}
-	core.AddFlags(flags)
-	if err := core.Parse(flags, "--metrics-port=0", "--health-probe-port=0", "--disable-leader-election", "--disable-cluster-state-observability"); err != nil {
-		return nil, err
-	}
-	o := operator.Options{
-		Config: config, Core: core, BindAddress: "127.0.0.1", Namespace: Namespace, Clock: s.Clock, Logger: logger,
-		IBM:           ibmcloud.Options{Endpoints: ibmcloud.EndpointsAt(s.Cloud.URL()), RequestsPerSecond: 200, RetryWait: 50 * time.Millisecond},
-		WatchInterval: time.Second, CollectLimit: 20,
-	}
-	for _, change := range adjust {
-		change(&o)
-	}
-	assembled, err := operator.New(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	ended := make(chan error, 1)
-	go func() { ended <- assembled.Run(ctx) }()
-	return &Provider{assembled, sync.OnceValue(func() error {
-		cancel()
-		if err := <-ended; !errors.Is(err, context.Canceled) {
-			return err
-		}
-		return nil
-	})}, nil
 }

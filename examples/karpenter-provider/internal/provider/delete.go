@@ -1,0 +1,55 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/balancer"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+// Delete starts deleting the claim's instance. Karpenter repeats it until it reports the instance gone.
+func (p *Provider) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
+	leaving, wait := balancer.Holds(claim, p.Clock.Now())
+	if wait {
+		return nil
+	}
+	remove := p.removeInstance
+	if iks.Owns(claim) {
+		remove = p.Workers.Remove
+	}
+	// The claim is the only record of its pool members, so it stays until they are gone.
+	if gone, err := remove(ctx, claim); !gone || leaving {
+		return err
+	}
+	return cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("%s does not exist", claim.Status.ProviderID))
+}
+
+// removeInstance sends one delete, and learns the rest from the Watcher's lists.
+func (p *Provider) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, _ error) {
+	id, err := ibmcloud.ParseProviderID(claim.Status.ProviderID)
+	if err != nil {
+		return true, nil //nolint:nilerr // No instance of IBM's has such an ID.
+	}
+	if gone, due := p.inventory.progress(id.InstanceID, p.Clock.Now()); !due {
+		return gone, nil
+	}
+	s := scopeOf(claim)
+	ibm, err := p.Account.Client(ctx, cmp.Or(s.region, id.Region))
+	if err != nil {
+		return false, err
+	}
+	err = ibm.DeleteInstance(ctx, id.InstanceID)
+	gone = errors.Is(err, ibmcloud.ErrNotFound)
+	if err != nil && !gone && !errors.Is(err, ibmcloud.ErrConflict) {
+		return false, err
+	}
+	p.inventory.noteRemoval(id.InstanceID, removal{scope: s, at: p.Clock.Now(), accepted: err == nil, gone: gone})
+	return gone, nil
+}

@@ -1,0 +1,139 @@
+package provider
+
+import (
+	"sync"
+	"time"
+
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+const (
+	// trustListFor is how long a listed instance is taken to exist still. It is more than restInterval.
+	trustListFor = 45 * time.Second
+	// listLag is how long a new instance may be missing from lists before it is asked for by its ID.
+	listLag = 30 * time.Second
+	// repeatDeleteAfter is how long a removal waits for a list to say what became of it.
+	repeatDeleteAfter  = time.Minute
+	forgetRemovalAfter = 10 * time.Minute
+)
+
+// inventory is what the last lists showed, and which deletes have been sent. It answers Karpenter's
+// questions about single instances, which come every few seconds for each. The zero value is ready, and it is safe for concurrent use.
+type inventory struct {
+	mu       sync.Mutex
+	lists    map[scope]listing
+	removals map[string]*removal // By instance ID.
+	// unlisted has when lists first lacked each instance that a claim holds.
+	unlisted map[string]time.Time
+}
+
+// listing is one whole list, of our instances by ID. It holds for the time at which it was begun.
+type listing struct {
+	at        time.Time
+	instances map[string]ibmcloud.Instance
+}
+
+// removal is the last delete that IBM answered for an instance.
+type removal struct {
+	scope
+	at time.Time
+	// accepted is false after a conflict, which an instance gives that is still starting or already going.
+	accepted, gone bool
+}
+
+func (v *inventory) record(s scope, list listing) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	previous := v.lists[s]
+	if list.at.Before(previous.at) {
+		return
+	}
+	if v.lists == nil {
+		v.lists = map[scope]listing{}
+	}
+	v.lists[s] = list
+	for id := range previous.instances {
+		if _, listed := list.instances[id]; !listed && v.unlisted != nil {
+			v.unlisted[id] = time.Time{} // Lag cannot explain it.
+		}
+	}
+	for id, r := range v.removals {
+		instance, listed := list.instances[id]
+		switch {
+		case list.at.Sub(r.at) > forgetRemovalAfter:
+			delete(v.removals, id)
+		case r.scope != s || !list.at.After(r.at):
+		case listed && instance.Status == ibmcloud.StatusDeleting:
+			r.at, r.accepted = list.at, true
+		case !listed && r.accepted:
+			r.gone = true
+		}
+	}
+}
+
+// mayBeLagging reports whether an instance that lists lack could be too new for them. All such IDs are given at once.
+func (v *inventory) mayBeLagging(missing []string, now time.Time) map[string]bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	unlisted, lagging := map[string]time.Time{}, map[string]bool{}
+	for _, id := range missing {
+		since, known := v.unlisted[id]
+		if !known {
+			since = now
+		}
+		unlisted[id], lagging[id] = since, now.Sub(since) < listLag
+	}
+	v.unlisted = unlisted
+	return lagging
+}
+
+// lookUp says what is known of an instance without asking IBM: that it exists, that it is gone, or neither.
+func (v *inventory) lookUp(id string, now time.Time) (found sighting, known bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if r := v.removals[id]; r != nil && r.gone {
+		return sighting{gone: true}, true
+	}
+	for s, list := range v.lists {
+		if instance, listed := list.instances[id]; listed && now.Sub(list.at) < trustListFor {
+			return sighting{Instance: instance, region: s.region}, true
+		}
+	}
+	return sighting{}, false
+}
+
+// progress says whether an instance is gone, and if not, whether to send a delete now.
+func (v *inventory) progress(id string, now time.Time) (gone, due bool) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	r := v.removals[id]
+	if r == nil || r.gone {
+		return r != nil, r == nil
+	}
+	list := v.lists[r.scope]
+	if list.at.After(r.at) {
+		// It is not being deleted, or record would have moved r.at. If it is not listed, only IBM can say why.
+		instance, listed := list.instances[id]
+		if !listed || instance.Status != ibmcloud.StatusPending {
+			return false, true
+		}
+	}
+	return false, now.Sub(r.at) >= repeatDeleteAfter
+}
+
+func (v *inventory) noteRemoval(id string, r removal) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.removals == nil {
+		v.removals = map[string]*removal{}
+	}
+	v.removals[id] = &r
+}
+
+// awaitsRemoval reports whether a list could bring news of the instance's removal.
+func (v *inventory) awaitsRemoval(id string) bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	r := v.removals[id]
+	return r != nil && !r.gone
+}

@@ -1,0 +1,69 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/instancetype"
+)
+
+// mayBeRepeat is false for a claim that neither this process nor an earlier one can have sent a create for.
+func (p *Provider) mayBeRepeat(claim *karpv1.NodeClaim) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.firstLaunchAt.IsZero() {
+		p.firstLaunchAt = time.Now() // As the API server's clock, not Karpenter's.
+	}
+	_, tried := p.tokens[p.instanceName(claim)]
+	return tried || claim.CreationTimestamp.Time.Before(p.firstLaunchAt)
+}
+
+// giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
+func (p *Provider) giveUp(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved, isRepeat bool, cause error) (*karpv1.NodeClaim, error) {
+	if !isRepeat {
+		return nil, cloudprovider.NewInsufficientCapacityError(cause)
+	}
+	ibm, err := p.Account.Client(ctx, class.Spec.Region)
+	if err != nil {
+		return nil, err
+	}
+	instance, err := ibm.InstanceNamed(ctx, p.instanceName(claim))
+	if errors.Is(err, ibmcloud.ErrNotFound) {
+		return nil, cloudprovider.NewInsufficientCapacityError(cause)
+	} else if err != nil {
+		return nil, err
+	}
+	return p.launched(claim, class, instance)
+}
+
+// launchError ends a hopeless launch as insufficient capacity, because a claim that keeps
+// failing stalls every pool, and closes what ran out, because Karpenter would choose it again.
+func (p *Provider) launchError(err error, class *nodeclass.Resolved, failed choice) error {
+	shortages := &p.Account.Region(class.Spec.Region).Shortages
+	switch {
+	case errors.Is(err, ibmcloud.ErrSubnetFull):
+		p.Placer.MarkFull(failed.slot.Subnet.ID)
+	case errors.Is(err, ibmcloud.ErrQuota):
+		// Quotas are regional, and no larger type would fit either.
+		for _, t := range class.Types {
+			if t.CPU >= failed.CPU && t.MemoryGiB >= failed.MemoryGiB && t.GPUs >= failed.GPUs {
+				for _, zone := range class.Zones {
+					shortages.Mark(instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: failed.capacityType})
+				}
+			}
+		}
+	case errors.Is(err, ibmcloud.ErrInvalid), errors.Is(err, ibmcloud.ErrNotFound), errors.Is(err, ibmcloud.ErrForbidden):
+		shortages.Mark(failed.offering())
+	case errors.Is(err, ibmcloud.ErrBadAPIKey):
+		return cloudprovider.NewNodeClassNotReadyError(err)
+	default:
+		return err
+	}
+	return cloudprovider.NewInsufficientCapacityError(err)
+}

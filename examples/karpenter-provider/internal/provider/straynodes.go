@@ -1,0 +1,46 @@
+package provider
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+// CollectNodes deletes the Nodes of this cluster's name whose claim and instance are both gone. One is left when its
+// claim ends between its joining and its registration: Karpenter leaves that to a cloud controller manager, and there may be none.
+func (c *Collector) CollectNodes(ctx context.Context) error {
+	var nodes corev1.NodeList
+	if err := c.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return err
+	}
+	claims, err := cloud.Claims(ctx, c.Client)
+	if err != nil {
+		return err
+	}
+	held := map[string]bool{}
+	for _, claim := range claims {
+		held[c.instanceName(claim)] = true
+	}
+	for _, node := range nodes.Items {
+		_, foreign := ibmcloud.ParseProviderID(node.Spec.ProviderID)
+		if held[node.Name] || foreign != nil || !c.Owner.Named(node.Name) || node.DeletionTimestamp != nil || !c.isOld(node.CreationTimestamp.Time) {
+			continue
+		}
+		if _, getErr := c.Get(ctx, node.Spec.ProviderID); !cloudprovider.IsNodeClaimNotFoundError(getErr) {
+			err = errors.Join(err, getErr)
+			continue
+		}
+		log.FromContext(ctx).Info("deleting a Node that has no NodeClaim and no instance", "Node", node.Name, "dry-run", c.DryRun)
+		if !c.DryRun {
+			err = errors.Join(err, client.IgnoreNotFound(c.Client.Delete(ctx, node.DeepCopy(), client.Preconditions{UID: &node.UID})))
+		}
+	}
+	return err
+}

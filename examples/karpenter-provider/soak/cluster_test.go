@@ -1,0 +1,202 @@
+package soak
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
+)
+
+const owner ibmcloud.Owner = "soak"
+
+func TestMain(m *testing.M) {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+	os.Exit(m.Run())
+}
+
+// cluster is a sandbox that is followed through watches, since listing a thousand objects would be most of the load.
+type cluster struct {
+	*sandbox.Sandbox
+	t     testing.TB
+	cache cache.Cache
+	// patience only bounds a failing run.
+	patience time.Duration
+
+	mu sync.Mutex
+	// claims has every claim that there has been, by its UID.
+	claims map[string]*claimStory
+	log    strings.Builder
+}
+
+type claimStory struct {
+	pool, instanceID string
+	// The times are when the watch showed it.
+	createdAt, deletedAt time.Time
+}
+
+func follow(t testing.TB, s *sandbox.Sandbox, patience time.Duration) *cluster {
+	t.Helper()
+	c := &cluster{Sandbox: s, t: t, patience: patience, claims: map[string]*claimStory{}}
+	var err error
+	c.cache, err = cache.New(s.Config, cache.Options{DefaultUnsafeDisableDeepCopy: new(true), DefaultTransform: cache.TransformStripManagedFields()})
+	require.NoError(t, err)
+	informer, err := c.cache.GetInformer(t.Context(), &karpv1.NodeClaim{})
+	require.NoError(t, err)
+	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: c.note, UpdateFunc: func(_, object any) { c.note(object) }})
+	require.NoError(t, err)
+	go c.cache.Start(t.Context()) //nolint:errcheck // It fails only if started twice.
+	require.True(t, c.cache.WaitForCacheSync(t.Context()))
+	t.Cleanup(func() {
+		if logged := c.logged(); t.Failed() {
+			t.Logf("calls: %v\nend of the provider's log:\n%s", s.Cloud.Calls(), logged[max(0, len(logged)-12_000):])
+		}
+	})
+	return c
+}
+
+// largeCluster is a sandbox of its own, for up to a thousand nodes.
+func largeCluster(t testing.TB, options ibmsim.Options) *cluster {
+	t.Helper()
+	if options.Account == nil {
+		options.Account = new(ibmsim.LargeAccount())
+	}
+	s, err := sandbox.Start(context.Background(), sandbox.Options{Cloud: options, SlowHeartbeats: true})
+	require.NoError(t, err)
+	t.Cleanup(s.Stop)
+	return follow(t, s, 45*time.Minute)
+}
+
+func (c *cluster) note(object any) {
+	claim, ok := object.(*karpv1.NodeClaim)
+	if !ok {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	story := c.claims[string(claim.UID)]
+	if story == nil {
+		story = &claimStory{pool: claim.Labels[karpv1.NodePoolLabelKey], createdAt: c.Clock.Now()}
+		c.claims[string(claim.UID)] = story
+	}
+	if story.instanceID = cloud.InstanceID(claim); claim.DeletionTimestamp != nil && story.deletedAt.IsZero() {
+		story.deletedAt = c.Clock.Now()
+	}
+}
+
+// stories returns those of one NodePool's claims, or of all for "".
+func (c *cluster) stories(pool string) (stories []claimStory) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, story := range c.claims {
+		if pool == "" || story.pool == pool {
+			stories = append(stories, *story)
+		}
+	}
+	return stories
+}
+
+func (c *cluster) Write(text []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.log.Write(text)
+}
+
+func (c *cluster) logger() logr.Logger {
+	return funcr.New(func(_, line string) { fmt.Fprintln(c, time.Now().Format(time.TimeOnly), line) }, funcr.Options{})
+}
+
+func (c *cluster) logged() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.log.String()
+}
+
+// until waits, and says how things stand every half minute.
+func (c *cluster) until(what string, holds func() bool) {
+	c.t.Helper()
+	start := time.Now()
+	for told := start; !holds(); time.Sleep(250 * time.Millisecond) {
+		if time.Since(told) > 30*time.Second {
+			told = time.Now()
+			state := fmt.Sprintf("%d pods run, %d claims, %d instances", c.running(), len(c.liveClaims()), len(c.Cloud.Instances()))
+			fmt.Fprintf(os.Stderr, "%s: %s, after %.0f s of waiting until %s\n", c.t.Name(), state, time.Since(start).Seconds(), what)
+			require.Less(c.t, time.Since(start), c.patience, "gave up waiting until %s: %s", what, state)
+		}
+	}
+}
+
+func (c *cluster) running() (n int) {
+	for _, pod := range c.pods() {
+		if pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil {
+			n++
+		}
+	}
+	return n
+}
+
+func (c *cluster) pods() []corev1.Pod {
+	var pods corev1.PodList
+	require.NoError(c.t, c.cache.List(c.t.Context(), &pods))
+	return pods.Items
+}
+
+func (c *cluster) liveClaims() []karpv1.NodeClaim {
+	var claims karpv1.NodeClaimList
+	require.NoError(c.t, c.cache.List(c.t.Context(), &claims))
+	return claims.Items
+}
+
+func (c *cluster) untilClassesAreReady(names ...string) {
+	c.t.Helper()
+	for _, name := range names {
+		c.until("class "+name+" is Ready", func() bool {
+			var class v1alpha1.IBMNodeClass
+			require.NoError(c.t, c.Admin.Get(c.t.Context(), client.ObjectKey{Name: name}, &class))
+			return class.StatusConditions().Root().IsTrue()
+		})
+	}
+}
+
+// ibm is a client of the cloud for someone other than the provider.
+func (c *cluster) ibm() *ibmcloud.Client {
+	ibm, err := ibmcloud.New(ibmcloud.Options{Region: "eu-de", APIKey: ibmsim.APIKey, Endpoints: ibmcloud.EndpointsAt(c.Cloud.URL())})
+	require.NoError(c.t, err)
+	return ibm
+}
+
+func (c *cluster) createByHand(name string, subnet ibmsim.Subnet, volumeTags ...string) ibmcloud.Instance {
+	instance, err := c.ibm().CreateInstance(c.t.Context(), ibmcloud.InstanceSpec{
+		Name: name, Profile: "cx2-2x4", Zone: subnet.Zone, VPC: subnet.VPC, Subnet: subnet.ID, Image: ibmsim.DefaultAccount().Images[0].ID,
+		DataVolumes: []ibmcloud.VolumeSpec{{Tags: volumeTags}},
+	})
+	require.NoError(c.t, err)
+	return instance
+}
+
+func total[K comparable](counts map[K]int) (sum int) {
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
+}

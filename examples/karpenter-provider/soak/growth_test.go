@@ -1,0 +1,119 @@
+package soak
+
+import (
+	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
+)
+
+const (
+	pendingFor = time.Minute
+	// restFor spans one pass of each of the slowest loops, and one forced garbage collection.
+	restFor = 2 * time.Minute
+)
+
+// BenchmarkLifeCycle launches nodes, leaves them, and removes them, on a good day.
+func BenchmarkLifeCycle(b *testing.B) {
+	program := filepath.Join(b.TempDir(), "karpenter-provider")
+	output, err := exec.CommandContext(b.Context(), "go", "build", "-o", program, "..").CombinedOutput()
+	require.NoError(b, err, "%s", output)
+	for _, nodes := range []int{100, 1000} {
+		b.Run(fmt.Sprint("nodes=", nodes), func(b *testing.B) {
+			c := largeCluster(b, ibmsim.Options{PendingFor: pendingFor, DeletingFor: 30 * time.Second, Faults: ibmsim.Faults{Latency: 50 * time.Millisecond}})
+			lifeCycle(b, startProcess(c, program), nodes)
+		})
+	}
+}
+
+func lifeCycle(b *testing.B, p *process, nodes int) {
+	b.Helper()
+	const doomedProfile = "mx2-2x16"
+	doomed, n := nodes/100, float64(nodes)
+	p.apply(class("web", ""), class("doomed", "instanceProfile: "+doomedProfile))
+	p.untilClassesAreReady("web", "doomed")
+	p.untilCatalogueIsWarm()
+	p.Cloud.SetSoldOut(doomedProfile, "", true)
+
+	phase := func(name string, run func()) (calls float64, before, after usage) {
+		before, callsBefore, start := p.usage(), p.Cloud.Calls(), time.Now()
+		run()
+		made := p.Cloud.Calls()
+		for operation, count := range callsBefore {
+			if made[operation] -= count; made[operation] == 0 {
+				delete(made, operation)
+			}
+		}
+		b.Logf("%s took %.0f s: %v", name, time.Since(start).Seconds(), made)
+		return float64(total(made)), before, p.usage()
+	}
+
+	calls, idle, after := phase("the launch", func() {
+		// One in a hundred more will fail, to time how soon that is noticed. Their calls count.
+		p.apply(pods("web", nodes), pods("doomed", doomed))
+		p.until("the pods exist", func() bool { return len(p.pods()) == nodes+doomed })
+		p.apply(pool("web", "web", forever), pool("doomed", "doomed", forever))
+		p.until("all are created", func() bool { return p.Cloud.InstancesCreated() >= nodes+doomed })
+		p.apply(pods("doomed", 0))
+		p.until("every pod runs", func() bool { return p.running() == nodes && len(p.Cloud.Instances()) == nodes && p.allTagged() })
+	})
+	b.ReportMetric(calls/n, "launch-calls/node")
+	b.ReportMetric(1000*(after.cpuSeconds-idle.cpuSeconds)/n, "launch-cpu-ms/node")
+	b.ReportMetric(p.slowestNotice().Seconds(), "failure-noticed-s")
+	b.ReportMetric(float64(p.skew()), "zone-skew")
+
+	calls, before, after := phase("the rest", func() { time.Sleep(restFor) })
+	b.ReportMetric(calls/restFor.Minutes(), "rest-calls/min")
+	b.ReportMetric(1000*(after.cpuSeconds-before.cpuSeconds)/n/restFor.Minutes(), "rest-cpu-ms/node/min")
+	b.ReportMetric((after.heapBytes-idle.heapBytes)/n/1024, "heap-KiB/node")
+	b.ReportMetric((after.residentBytes-idle.residentBytes)/n/1024, "resident-KiB/node")
+	b.ReportMetric(after.residentBytes/(1<<20), "resident-MiB")
+
+	calls, before, after = phase("the removal", func() {
+		p.apply(pods("web", 0), pool("web", "web", notAtAll))
+		p.until("the nodes are gone", func() bool { return len(p.liveClaims())+len(p.Cloud.Instances()) == 0 })
+	})
+	b.ReportMetric(calls/n, "removal-calls/node")
+	b.ReportMetric(1000*(after.cpuSeconds-before.cpuSeconds)/n, "removal-cpu-ms/node")
+	b.ReportMetric(0, "ns/op")
+}
+
+// untilCatalogueIsWarm waits for the prices, which are read in the background.
+func (c *cluster) untilCatalogueIsWarm() {
+	for last := -1; last != total(c.Cloud.Calls()); time.Sleep(3 * time.Second) {
+		last = total(c.Cloud.Calls())
+	}
+}
+
+func (c *cluster) allTagged() bool {
+	return !slices.ContainsFunc(c.Cloud.Instances(), func(i ibmsim.Instance) bool { return !slices.Contains(c.Cloud.Tags(i.CRN), owner.Tag()) })
+}
+
+// slowestNotice is the longest time from an instance's failure to the deletion of its claim.
+func (c *cluster) slowestNotice() time.Duration {
+	history, notices := c.Cloud.History(), []time.Duration{}
+	for _, story := range c.stories("doomed") {
+		if i := slices.IndexFunc(history, func(i ibmsim.Instance) bool { return i.ID == story.instanceID }); i >= 0 {
+			require.NotZero(c.t, story.deletedAt)
+			notices = append(notices, story.deletedAt.Sub(history[i].CreatedAt.Add(pendingFor)))
+		}
+	}
+	require.NotEmpty(c.t, notices)
+	return slices.Max(notices)
+}
+
+func (c *cluster) skew() int {
+	perZone := map[string]int{"eu-de-1": 0, "eu-de-2": 0, "eu-de-3": 0}
+	for _, instance := range c.Cloud.Instances() {
+		perZone[instance.Zone]++
+	}
+	counts := slices.Sorted(maps.Values(perZone))
+	return counts[len(counts)-1] - counts[0]
+}

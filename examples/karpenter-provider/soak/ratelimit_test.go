@@ -1,0 +1,106 @@
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/controllers/nodeclaim/lifecycle"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
+)
+
+const burst = 1000
+
+// BenchmarkRateLimit launches a thousand nodes against a limit that the provider is not told,
+// and meanwhile has it remove some old nodes and collect an orphan.
+func BenchmarkRateLimit(b *testing.B) {
+	for _, perSecond := range []float64{5, 10} {
+		for _, retryAfter := range []bool{true, false} {
+			b.Run(fmt.Sprintf("R=%v,RetryAfter=%v", perSecond, retryAfter), func(b *testing.B) { rateLimited(b, perSecond, retryAfter) })
+		}
+	}
+}
+
+func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
+	b.Helper()
+	const old, collectEvery = 5, 10 * time.Second
+	c := limitedCluster(b, perSecond, retryAfter, func(o *operator.Options) { o.CollectInterval = collectEvery })
+	orphan := c.createByHand("not-yet-ours", ibmsim.LargeAccount().Subnets[0])
+	c.apply(pool("old", "web", forever), pods("old", old))
+	c.until("the old nodes are launched", func() bool { return c.Cloud.InstancesCreated() == 1+old })
+	c.Clock.Advance(2 * time.Minute) // They boot, and the orphan is old enough.
+	c.until("the old nodes run", func() bool { return c.running() == old })
+	c.apply(pods("old", 0), pods("web", burst))
+	c.until("the pods exist", func() bool { return len(c.pods()) == burst })
+
+	callsBefore, refusedBefore := total(c.Cloud.Calls()), total(c.Cloud.Failures())
+	c.apply(pool("web", "web", forever))
+	c.until("a fifth are created", func() bool { return c.Cloud.InstancesCreated() > burst/5 })
+	asked := time.Now()
+	c.Cloud.RenameInstance(orphan.ID, owner.InstanceName("web", "orphan"))
+	require.NoError(b, c.Admin.DeleteAllOf(b.Context(), &karpv1.NodeClaim{}, client.MatchingLabels{karpv1.NodePoolLabelKey: "old"}))
+	c.until("the old nodes and the orphan are going", func() bool {
+		return !slices.ContainsFunc(c.Cloud.History()[:1+old], func(i ibmsim.Instance) bool { return i.Status != "deleting" })
+	})
+	b.ReportMetric(time.Since(asked).Seconds(), "deletes-sent-s")
+
+	c.until("all are created", func() bool { return c.Cloud.InstancesCreated() >= 1+old+burst })
+	firstClaim := slices.MinFunc(c.stories("web"), func(a, b claimStory) int { return a.createdAt.Compare(b.createdAt) }).createdAt
+	took := c.Cloud.History()[old+burst].CreatedAt.Sub(firstClaim).Seconds()
+	b.ReportMetric(took, "created-s")
+	b.ReportMetric(took/(burst/perSecond), "times-the-floor")
+	b.ReportMetric(100*float64(total(c.Cloud.Failures())-refusedBefore)/float64(total(c.Cloud.Calls())-callsBefore), "%-429")
+	b.ReportMetric(float64(len(c.stories("web"))), "claims")
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkOneCreateASecond asks for more nodes than can be launched within Karpenter's timeout.
+func BenchmarkOneCreateASecond(b *testing.B) {
+	c := limitedCluster(b, 1, true, func(*operator.Options) {})
+	c.apply(pods("web", burst))
+	c.until("the pods exist", func() bool { return len(c.pods()) == burst })
+	start := time.Now()
+	c.apply(pool("web", "web", forever))
+	c.until("every pod runs", func() bool { return c.running() == burst })
+
+	var lives []time.Duration
+	for _, story := range c.stories("web") {
+		if !story.deletedAt.IsZero() {
+			assert.Empty(b, story.instanceID, "a claim that had launched was ended")
+			lives = append(lives, story.deletedAt.Sub(story.createdAt))
+		}
+	}
+	slices.Sort(lives)
+	require.NotEmpty(b, lives)
+	assert.Less(b, slices.Max(lives), lifecycle.LaunchTimeout)
+	assert.Equal(b, len(lives), strings.Count(c.logged(), "too many launches are waiting"), "each says why it ended")
+	b.ReportMetric(time.Since(start).Seconds(), "all-run-s")
+	b.ReportMetric(float64(len(lives)), "claims-ended")
+	b.ReportMetric(lives[len(lives)/2].Seconds(), "median-ended-after-s")
+	b.ReportMetric(slices.Max(lives).Seconds(), "latest-ended-after-s")
+	b.ReportMetric(float64(c.Cloud.InstancesCreated()), "instances")
+	b.ReportMetric(0, "ns/op")
+}
+
+func limitedCluster(b *testing.B, perSecond float64, retryAfter bool, adjust func(*operator.Options)) *cluster {
+	b.Helper()
+	c := largeCluster(b, ibmsim.Options{
+		PendingFor: pendingFor, Variants: ibmsim.Variants{NoRetryAfter: !retryAfter},
+		Faults: ibmsim.Faults{CreatesPerSecond: perSecond, Latency: 50 * time.Millisecond},
+	})
+	provider, err := c.StartProvider(b.Context(), c.logger(), asDeployed, adjust)
+	require.NoError(b, err)
+	b.Cleanup(func() { assert.NoError(b, provider.Stop()) })
+	c.apply(class("web", ""))
+	c.untilClassesAreReady("web")
+	c.untilCatalogueIsWarm()
+	return c
+}
