@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/internal/cli"
 )
 
 func newRunCommand() *cobra.Command {
@@ -43,6 +44,8 @@ or else IBMCLOUD_API_KEY and VPC_API_KEY. One key is enough.`,
 	o.Core.AddFlags(core)
 	o.Core.LeaderElectionName = cmp.Or(os.Getenv("LEADER_ELECTION_NAME"), operator.LeaseName)
 	flags.AddGoFlagSet(core.FlagSet)
+	flags.SortFlags = false // Ours first, then Karpenter's.
+	cli.CompleteValues(cmd, "log-level", "debug", "info", "error")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if err := o.Core.Parse(core); err != nil { // Cobra has set the values, and this checks them.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -37,8 +38,10 @@ type Options struct {
 type run struct {
 	Options
 	*sandbox.Sandbox
-	started time.Time
-	result  Result
+	provider *sandbox.Provider
+	logger   logr.Logger
+	started  time.Time
+	result   Result
 }
 
 // Run returns what happened, with findings for what fell short. Its error means that the manifests were refused, or that nothing could start.
@@ -61,6 +64,9 @@ func Run(ctx context.Context, options Options) (*Result, joinery.Report, error) 
 }
 
 func (r *run) inSandbox(ctx context.Context) (err error) {
+	if r.isBadDay() {
+		r.Options.Cloud = worsened(r.Options.Cloud)
+	}
 	if r.Sandbox, err = sandbox.Start(ctx, sandbox.Options{Cloud: r.Options.Cloud, Progress: r.Progress}); err != nil {
 		return err
 	}
@@ -71,17 +77,20 @@ func (r *run) inSandbox(ctx context.Context) (err error) {
 		return err
 	}
 	defer logFile.Close()
-	logger := funcr.NewJSON(func(line string) { fmt.Fprintln(logFile, line) }, funcr.Options{LogTimestamp: true})
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
+	r.logger = funcr.NewJSON(func(line string) { fmt.Fprintln(logFile, line) }, funcr.Options{LogTimestamp: true})
+	log.SetLogger(r.logger)
+	klog.SetLogger(r.logger)
 
-	provider, err := r.StartProvider(ctx, logger)
-	if err != nil {
+	if err := r.startProvider(ctx); err != nil {
 		return err
 	}
+	if r.isBadDay() {
+		r.killAtSecondCreate()
+	}
 	defer func() {
-		err = errors.Join(err, provider.Stop())
+		err = errors.Join(err, r.provider.Stop(), r.checkForDuplicates())
 		cloud := r.Sandbox.Cloud
+		r.result.FailedCalls = cloud.Failures()
 		r.result.APICalls, r.result.InstancesCreated, r.result.InstancesLeft = cloud.Calls(), cloud.InstancesCreated(), len(cloud.Instances())
 	}()
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/ibmcloud/ibmsim"
 	"github.com/joinery/joinery/internal/cli"
 )
 
@@ -25,12 +26,15 @@ type Result struct {
 	InstancesCreated int            `json:"instancesCreated"`
 	InstancesLeft    int            `json:"instancesLeft"`
 	Seconds          float64        `json:"seconds"`
+	// FailedCalls counts the faults that were injected, by kind, and Restarts how often the provider was killed.
+	FailedCalls map[ibmsim.Fault]int `json:"failedCalls"`
+	Restarts    int                  `json:"restarts"`
 
 	rows [][]string
 }
 
 func (r *Result) record(v *view) {
-	*r = Result{Pods: len(v.pods) + v.unborn, Nodes: len(v.nodes), NodesByZone: map[string]int{}, HourlyPrice: joinery.PriceFromNanos(0)}
+	*r = Result{Restarts: r.Restarts, Pods: len(v.pods) + v.unborn, Nodes: len(v.nodes), NodesByZone: map[string]int{}, HourlyPrice: joinery.PriceFromNanos(0)}
 	podsOn := map[string]int{}
 	for _, pod := range v.pods {
 		if pod.Spec.NodeName != "" {
@@ -60,12 +64,18 @@ func (r *Result) WriteText(w io.Writer, _ string) error {
 	if r.Pods+r.InstancesCreated == 0 {
 		return nil
 	}
-	calls := 0
-	for _, n := range r.APICalls {
-		calls += n
-	}
 	_, err := fmt.Fprintf(w, "\n%d of %d pods ran on %d nodes in %d zones, at an illustrative $%s an hour.\n"+
 		"The simulated cloud had %d calls and created %d instances; %d are left. That took %.0f s.\n",
-		r.PodsScheduled, r.Pods, r.Nodes, len(r.NodesByZone), r.HourlyPrice, calls, r.InstancesCreated, r.InstancesLeft, r.Seconds)
+		r.PodsScheduled, r.Pods, r.Nodes, len(r.NodesByZone), r.HourlyPrice, sum(r.APICalls), r.InstancesCreated, r.InstancesLeft, r.Seconds)
+	if failed := sum(r.FailedCalls); failed > 0 && err == nil {
+		_, err = fmt.Fprintf(w, "%d of those calls failed, and lists lagged. Times that the provider was killed: %d.\n", failed, r.Restarts)
+	}
 	return err
+}
+
+func sum[K comparable](counts map[K]int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
 }

@@ -38,8 +38,13 @@ func (r *run) scaleDown(ctx context.Context) error {
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
-	return r.follow(ctx, func(v *view) (bool, error) {
+	err := r.follow(ctx, func(v *view) (bool, error) {
 		r.Clock.Advance(5 * time.Second)
-		return v.instances == 0 && len(v.claims) == 0 && len(v.nodes) == 0, nil
+		left, err := r.Leftovers(ctx, r.provider.Provider.Owner)
+		return v.instances+len(left) == 0, err
 	})
+	if err == nil {
+		r.say("no instance, volume, node or join token is left")
+	}
+	return err
 }

@@ -71,6 +71,9 @@ func (r *run) follow(ctx context.Context, done func(*view) (bool, error)) error 
 			return ctx.Err()
 		case <-time.After(500 * time.Millisecond):
 		}
+		if err := r.reviveProvider(ctx); err != nil {
+			return err
+		}
 		v, err := r.look(ctx)
 		if err != nil {
 			return err
