@@ -42,6 +42,10 @@ func addPrices(byRegion map[string]map[string]Quote, file joinery.File) (report 
 		report.AddError("input.limit", file.Name, "is larger than 4 MiB", "keep the columns and regions that you need, or split the file")
 		return report
 	}
+	if bytes.HasPrefix(file.Data, []byte("PK\x03\x04")) {
+		report.AddError("instancetype.bad-price-file", file.Name, "is a workbook or another ZIP archive", "save the sheet as CSV")
+		return report
+	}
 	text, err := manifest.Text(file.Name, file.Data)
 	if err != nil {
 		return joinery.FindingsOf(err)

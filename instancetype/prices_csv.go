@@ -64,13 +64,16 @@ func (h priceHeader) overflows(cells []string) bool {
 	return len(cells) > h.width && (strings.TrimSpace(strings.Join(cells[h.width:], "")) != "" || threeDigits.MatchString(cells[h.onDemand+1]))
 }
 
-// splitThousands returns the halves of a price such as 1,000 that an unquoted comma has spread over two cells.
-func (h priceHeader) splitThousands(cells []string) (thousands, rest string, split bool) {
-	if h.onDemand+1 >= len(cells) {
+// splitPrice returns the halves of a price such as 1,000 or 1,25 that an unquoted comma has spread over two cells.
+// The second is taken for a half if it starts with a needless 0, or would be a spot price above the on-demand one.
+func (h priceHeader) splitPrice(cells []string) (first, second string, split bool) {
+	first, second = cellAt(cells, h.onDemand), cellAt(cells, h.onDemand+1)
+	if !commaNumber.MatchString(first + "," + second) {
 		return "", "", false
 	}
-	thousands, rest = cells[h.onDemand], cells[h.onDemand+1]
-	return thousands, rest, strings.HasPrefix(rest, "0") && thousandsShaped.MatchString(thousands+","+rest)
+	onDemand, _ := joinery.ParsePrice(first) // What is too large is refused later.
+	spot, _ := joinery.ParsePrice(second)
+	return first, second, len(second) > 1 && second[0] == '0' || h.spot == h.onDemand+1 && spot.Compare(onDemand) > 0
 }
 
 func newCSVReader(text []byte, separator rune) *csv.Reader {
@@ -128,13 +131,13 @@ func readPriceRows(name string, text []byte) (rows []priceRow, report joinery.Re
 			position(line), strings.ToLower(cellAt(cells, header.profile)), strings.ToLower(cellAt(cells, header.region)),
 			cellAt(cells, header.onDemand), cellAt(cells, header.spot),
 		}
-		thousands, rest, split := header.splitThousands(cells)
+		first, second, split := header.splitPrice(cells)
 		switch whole := strings.TrimSpace(strings.Join(cells, "")); {
 		case whole == "" || whole[0] == '#':
 		case header.overflows(cells):
 			report.AddError("instancetype.bad-price", row.at, "the row has more cells than the header, as when a price has a comma", "write prices like 1000 or 1.25")
-		case split:
-			report.AddError("instancetype.bad-price", row.at, fmt.Sprintf("the price %s is followed by %s, as if a comma had split it", thousands, rest), "write prices like 1000 or 1.25")
+		case split && reader.Comma == ',':
+			report.AddError("instancetype.bad-price", row.at, fmt.Sprintf("the price %s is followed by %s, as if a comma had split it", first, second), "write prices like 1000 or 1.25")
 		case row.profile == "" || row.region == "":
 			report.AddWarning("instancetype.skipped-row", row.at, "the row has no profile or no region, so it is skipped", "")
 		default:

@@ -34,18 +34,21 @@ func TestPricesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 
 func TestBadPricesAreRefusedWithTheLineAndCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		priceHeader + `a,eu-de,"1,000"`:                           `f:2: price "1,000" has a comma`,
-		"profile;region;usd_per_hour\na;eu-de;1,000":              `f:2: price "1,000" has a comma`,
-		"profile;region;usd_per_hour\na;eu-de;0,12\nb;eu-de;1.5":  `f:2: price "0,12" has a comma`,
-		"title\n" + priceHeader + "\na,eu-de,1,000":               "f:4: the row has more cells",
-		"profile,region,usd_per_hour,note\na,eu-de,1,000,":        "f:2: the row has more cells",
-		"profile,region,usd_per_hour,note\na,eu-de,1,000":         "f:2: the price 1 is followed by 000",
-		priceHeader + "a,eu-de,-0.10":                             "is negative",
-		priceHeader + "a,eu-de,€1":                                "is not a number of US dollars",
-		priceHeader + "a,eu-de,\"1\nb,eu-de,2":                    "f:2: is not valid CSV",
-		priceHeader:                                               "has no row",
-		"profile,region,price\na,eu-de,1":                         "has no header",
-		"profile,region,usd_per_hour,usd_per_hour\na,eu-de,1,2\n": "two columns named usd_per_hour",
+		priceHeader + `a,eu-de,"1,000"`:                               `f:2: price "1,000" has a comma`,
+		"profile;region;usd_per_hour\na;eu-de;1,000":                  `f:2: price "1,000" has a comma`,
+		"profile;region;usd_per_hour\na;eu-de;0,12\nb;eu-de;1.5":      `f:2: price "0,12" has a comma`,
+		"title\n" + priceHeader + "\na,eu-de,1,000":                   "f:4: the row has more cells",
+		"profile,region,usd_per_hour,note\na,eu-de,1,000,":            "f:2: the row has more cells",
+		"profile,region,usd_per_hour,note\na,eu-de,1,000":             "f:2: the price 1 is followed by 000",
+		"profile,region,usd_per_hour,note\na,eu-de,1,05":              "f:2: the price 1 is followed by 05",
+		"profile,region,usd_per_hour,spot_usd_per_hour\na,eu-de,1,25": "f:2: the price 1 is followed by 25",
+		"PK\x03\x04\x14\x00":                                          "save the sheet as CSV",
+		priceHeader + "a,eu-de,-0.10":                                 "is negative",
+		priceHeader + "a,eu-de,€1":                                    "is not a number of US dollars",
+		priceHeader + "a,eu-de,\"1\nb,eu-de,2":                        "f:2: is not valid CSV",
+		priceHeader:                                                   "has no row",
+		"profile,region,price\na,eu-de,1":                             "has no header",
+		"profile,region,usd_per_hour,usd_per_hour\na,eu-de,1,2\n":     "two columns named usd_per_hour",
 	} {
 		got, report := instancetype.ReadPrices(files(text))
 		assert.ErrorContains(t, report.Err(), cause, text)

@@ -79,14 +79,14 @@ func ReadTable(file joinery.File) (*Table, joinery.Report) {
 		case line.FormatVersion == first.FormatVersion:
 		case line.Source != nil:
 			table.sources = append(table.sources, *line.Source)
-		case line.Region != nil:
+		case line.Region != nil && line.Region.Name != "" && line.Region.Of != "":
 			table.regions = append(table.regions, *line.Region)
-		case line.Profile != nil:
+		case line.Profile != nil && usableName(line.Profile.Name):
 			table.profiles[line.Profile.Name] = line.Profile.Type
-		case line.Price != nil && line.Price.AsOf != "":
+		case line.Price != nil && line.Price.AsOf != "" && line.Price.Region != "" && line.Price.Profile != "":
 			table.prices[[2]string{line.Price.Region, line.Price.Profile}] = *line.Price
 		default:
-			return refuse(i+1, "is not a source, a region, a profile or a dated price", writeAgain)
+			return refuse(i+1, "is not a source, or a region, a profile or a dated price with its names", writeAgain)
 		}
 	}
 	return table, nil

@@ -25,6 +25,7 @@ func TestTableOfAnotherFormatIsRefusedWithTheCause(t *testing.T) {
 		"":                                              "f:1: does not start with a table's formatVersion",
 		`{"formatVersion":1}` + "\n\n{}":                "f:3: is not a source",
 		`{"formatVersion":1}` + "\n{":                   "f:2: is not one JSON object",
+		`{"formatVersion":1}` + "\n" + `{"region":{"percent":120,"of":"a"}}`: "with its names",
 	} {
 		table, report := instancetype.ReadTable(files(text)[0])
 		assert.ErrorContains(t, report.Err(), want)
