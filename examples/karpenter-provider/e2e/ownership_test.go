@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
@@ -76,6 +78,15 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 		names = append(names, instance.Name)
 	}
 	assert.ElementsMatch(t, []string{"renamed", disputed.Name, "karpenter-trial", neighbour.InstanceName("web", "theirs")}, names)
+
+	for name, instance := range map[string]string{orphans[0]: "gone", disputed.Name: disputed.ID, neighbour.InstanceName("web", "lost"): "gone"} {
+		require.NoError(t, w.Admin.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.NodeSpec{ProviderID: "ibm:///eu-de/" + instance}}))
+	}
+	w.until("only our Node without an instance is collected", func() bool {
+		require.NoError(t, (&provider.Collector{Provider: p}).CollectNodes(ctx))
+		return len(w.nodes()) == 3
+	})
+	assert.False(t, slices.ContainsFunc(w.nodes(), func(n corev1.Node) bool { return n.Name == orphans[0] }))
 
 	for _, providerID := range []string{"kwok://foreign", "ibm:///eu-de/02b7_gone"} {
 		_, err = p.Get(ctx, providerID)
