@@ -26,8 +26,8 @@ func (cp *ControlPlane) run(name string, args ...string) error {
 	defer log.Close()
 	p.cmd = exec.Command(cp.programs[name], args...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = cp.Dir, log, log
-	// No proxy or ETCD_* setting of the user's may reach the programs.
-	p.cmd.Env = []string{"HOME=" + cp.Dir, "ETCD_UNSUPPORTED_ARCH=arm64"}
+	// No proxy or ETCD_* setting of the user's may reach the programs. Their heaps are small, and collecting them took a third of their CPU.
+	p.cmd.Env = []string{"HOME=" + cp.Dir, "GOGC=400", "GOMEMLIMIT=2GiB", "ETCD_UNSUPPORTED_ARCH=arm64"}
 	tieToParent(p.cmd)
 	if err := p.cmd.Start(); err != nil {
 		return fmt.Errorf("starting %s: %w", name, err)

@@ -28,9 +28,10 @@ func pool(name, class, keepEmpty string) string {
     requirements: [{key: karpenter.ibm.sh/instance-cpu, operator: In, values: ["2"]}]}}}}`, name, keepEmpty, class)
 }
 
-// pods is a Deployment on the pool of the same name.
+// pods is a Deployment on the pool of the same name. The host port tells Karpenter's scheduler at once that
+// two do not share a node, which it otherwise works out for each pair, in over a minute for a thousand.
 func pods(pool string, replicas int) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {replicas: %[2]d, selector: {matchLabels: {app: %[1]s}},
   template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {karpenter.sh/nodepool: %[1]s}, terminationGracePeriodSeconds: 0,
-    containers: [{name: app, image: app, resources: {requests: {cpu: 1500m, memory: 1Gi}}}]}}}}`, pool, replicas)
+    containers: [{name: app, image: app, ports: [{containerPort: 80, hostPort: 80}], resources: {requests: {cpu: 1500m, memory: 1Gi}}}]}}}}`, pool, replicas)
 }

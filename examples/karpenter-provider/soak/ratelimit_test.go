@@ -32,11 +32,13 @@ func BenchmarkRateLimit(b *testing.B) {
 func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 	b.Helper()
 	const old, collectEvery = 5, 10 * time.Second
-	c := limitedCluster(b, perSecond, retryAfter, func(o *operator.Options) { o.CollectInterval = collectEvery })
+	// No machine boots during the burst, since a small host could not join them as fast as it creates them.
+	const bootAfter = 4 * time.Minute
+	c := limitedCluster(b, perSecond, retryAfter, bootAfter, func(o *operator.Options) { o.CollectInterval = collectEvery })
 	orphan := c.createByHand("not-yet-ours", ibmsim.LargeAccount().Subnets[0])
 	c.apply(pool("old", "web", forever), pods("old", old))
 	c.until("the old nodes are launched", func() bool { return c.Cloud.InstancesCreated() == 1+old })
-	c.Clock.Advance(2 * time.Minute) // They boot, and the orphan is old enough.
+	c.Clock.Advance(bootAfter) // They boot, and the orphan is old enough.
 	c.until("the old nodes run", func() bool { return c.running() == old })
 	c.apply(pods("old", 0), pods("web", burst))
 	c.until("the pods exist", func() bool { return len(c.pods()) == burst })
@@ -64,7 +66,7 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 
 // BenchmarkOneCreateASecond asks for more nodes than can be launched within Karpenter's timeout.
 func BenchmarkOneCreateASecond(b *testing.B) {
-	c := limitedCluster(b, 1, true, func(*operator.Options) {})
+	c := limitedCluster(b, 1, true, pendingFor, func(*operator.Options) {})
 	c.apply(pods("web", burst))
 	c.until("the pods exist", func() bool { return len(c.pods()) == burst })
 	start := time.Now()
@@ -90,10 +92,10 @@ func BenchmarkOneCreateASecond(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
-func limitedCluster(b *testing.B, perSecond float64, retryAfter bool, adjust func(*operator.Options)) *cluster {
+func limitedCluster(b *testing.B, perSecond float64, retryAfter bool, bootAfter time.Duration, adjust func(*operator.Options)) *cluster {
 	b.Helper()
 	c := largeCluster(b, ibmsim.Options{
-		PendingFor: pendingFor, Variants: ibmsim.Variants{NoRetryAfter: !retryAfter},
+		PendingFor: bootAfter, Variants: ibmsim.Variants{NoRetryAfter: !retryAfter},
 		Faults: ibmsim.Faults{CreatesPerSecond: perSecond, Latency: 50 * time.Millisecond},
 	})
 	provider, err := c.StartProvider(b.Context(), c.logger(), asDeployed, adjust)

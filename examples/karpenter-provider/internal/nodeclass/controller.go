@@ -49,6 +49,8 @@ type Controller struct {
 	// VMMemoryFraction is the guess at what a guest keeps, until a real node has reported.
 	VMMemoryFraction float64
 	Clock            clock.Clock
+
+	networks snapshots
 }
 
 // Register adds the controller to the manager.

@@ -15,7 +15,7 @@ import (
 // checkNetwork asks of each subnet whether a node could join from it. One from which it
 // certainly could not gets no new node, and the class is refused only if none is left.
 func (r *resolution) checkNetwork(ctx context.Context) (joinery.Report, error) {
-	snapshot, err := r.ibm.Network(ctx, r.VPC.ID)
+	snapshot, err := r.readNetwork(ctx)
 	if err != nil {
 		return nil, err
 	}
