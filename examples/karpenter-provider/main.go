@@ -18,6 +18,9 @@ func newRoot() *cobra.Command {
 		Long: `Karpenter for IBM Cloud VPC. Start with demo, which needs no account and no cluster.
 
 ` + cli.ExitStatusHelp,
+		Example: `  karpenter-provider demo --pods 60
+  karpenter-provider check nodeclass.yaml nodepool.yaml
+  karpenter-provider chart ./karpenter-ibm`,
 	}
 	root.AddCommand(newRunCommand(), newDemoCommand(), newCheckCommand(), newConvertCommand(), newChartCommand())
 	return root

@@ -105,3 +105,12 @@ func TestCheckGoesOnPastAKeyWithTwoValues(t *testing.T) {
 	assert.Contains(t, string(output), "[input.conflicting-key]")
 	assert.Contains(t, string(output), "[input.unknown-field]")
 }
+
+func TestChartIsNotWrittenAmongOtherFiles(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "api-key.txt"), nil, 0o600))
+	output, err := program(t, "", "chart", dir).CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(output), "is not empty")
+	assert.NoFileExists(t, filepath.Join(dir, "Chart.yaml"))
+}

@@ -27,6 +27,7 @@ func run(t *testing.T, stdin, args string) (status int, stdout, stderr string) {
 	t.Helper()
 	cmd := &cobra.Command{Use: "count", Args: cobra.NoArgs, Example: "  test group count \\\n    -f a.yaml\n  test group count -f -"}
 	output, files := cli.AddOutput(cmd), cli.AddFiles(cmd, "anything")
+	cmd.Flags().Int("limit", 0, "")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		docs, report, err := files.Read()
 		if err != nil {
@@ -80,6 +81,7 @@ func TestMistakesExitTwoAndSayWhatWasMeant(t *testing.T) {
 		"group count --filenam x":  "unknown flag: --filenam [input.usage]\n  fix: nearest valid: --filename",
 		"group count a.yaml":       "put -f before it",
 		"group count -x":           "unknown flag: -x [input.usage]\n  fix: see `test group count --help`, or try: test group count -f a.yaml\n",
+		"group count --limit 4GiB": `error: --limit: "4GiB" is not a whole number`,
 		"group count -o yaml":      "want one of text, json",
 		"completion nonsense-word": "has no command",
 	} {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,9 +87,18 @@ func explainMistakes(root *cobra.Command) {
 	})
 }
 
+var parsedBy = map[string]string{
+	"Atoi": "a whole number", "ParseInt": "a whole number", "ParseUint": "a whole number from 0", "ParseFloat": "a number", "ParseBool": "true or false",
+}
+
 func explainFlag(cmd *cobra.Command, err error) error {
 	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
 		return explainArguments(cmd, args) // The flag may be right for the command that was meant.
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		if number, ok := errors.AsType[*strconv.NumError](err); ok && errors.Is(err, strconv.ErrSyntax) {
+			return usageError(cmd, fmt.Sprintf("--%s: %q is not %s", invalid.GetFlag().Name, number.Num, parsedBy[number.Func]), "")
+		}
 	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {
@@ -105,10 +115,12 @@ func explainFlag(cmd *cobra.Command, err error) error {
 func explainArguments(cmd *cobra.Command, args []string) error {
 	_, wanted, takesArguments := strings.Cut(cmd.Use, " ")
 	switch {
-	case takesArguments || len(args) == 0:
-		return misuse(cmd, fmt.Sprintf("%s takes %s, and the number of arguments is %d", cmd.CommandPath(), wanted, len(args)))
+	case len(args) == 0:
+		return misuse(cmd, cmd.CommandPath()+" needs "+wanted)
+	case takesArguments:
+		return misuse(cmd, fmt.Sprintf("%s takes %s, and was given %d arguments", cmd.CommandPath(), wanted, len(args)))
 	case cmd.Flags().ShorthandLookup("f") != nil:
-		return usageError(cmd, cmd.CommandPath()+" takes only flags, and was given an argument", "if it is a file, put -f before it")
+		return usageError(cmd, cmd.CommandPath()+" takes only flags, and was given an argument", "if it is a file, put -f before it; else see `"+cmd.CommandPath()+" --help`")
 	case cmd.HasSubCommands():
 		return unknownCommand(cmd, args[0])
 	}
