@@ -1,4 +1,5 @@
-package manual_test
+// Package readme holds the README's example. In the root package it would make importers download Kubernetes to tidy.
+package readme
 
 import (
 	"context"
@@ -20,8 +21,7 @@ import (
 	"github.com/joinery/joinery/placement"
 )
 
-// The README's example. It is not in the root package, whose importers would then download Kubernetes to tidy.
-func Example_readme() {
+func Example() {
 	ctx, kube, placer := context.Background(), smallCluster(), placement.New(placement.Options{})
 	secrets := kube.CoreV1().Secrets(metav1.NamespaceSystem)
 	placer.SetSubnets([]joinery.Subnet{{ID: "a", Zone: "eu-de-1", AvailableIPs: 250}}, time.Now())
