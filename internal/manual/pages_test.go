@@ -25,6 +25,8 @@ type checkout struct {
 	root string
 	// sources has the Go files that are compiled, by path.
 	sources map[string]string
+	// scripts is the text of the Makefile and the shell scripts.
+	scripts string
 	// bin receives the two programs when a page first needs them.
 	bin string
 }
@@ -42,6 +44,10 @@ func newCheckout(t *testing.T) *checkout {
 			return fs.SkipDir
 		case path.Ext(name) == ".go":
 			c.sources[name], err = c.read(name)
+		case !entry.IsDir() && (path.Ext(name) == ".sh" || name == "Makefile" || path.Dir(name) == ".ci"):
+			var script string
+			script, err = c.read(name)
+			c.scripts += script
 		}
 		return err
 	}))
@@ -192,7 +198,7 @@ func (c *checkout) checkLinks(page manual.Page, line string) error {
 func (c *checkout) checkNames(text string) error {
 	var errs []error
 	for _, name := range ourName.FindAllString(text, -1) {
-		if makefile, _ := c.read("Makefile"); !strings.Contains(makefile, name) && !c.anySource(func(_, source string) bool { return strings.Contains(source, name) }) {
+		if !strings.Contains(c.scripts, name) && !c.anySource(func(_, source string) bool { return strings.Contains(source, name) }) {
 			errs = append(errs, fmt.Errorf("the code has no %s", name))
 		}
 	}
