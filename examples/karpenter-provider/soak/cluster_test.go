@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -69,7 +70,7 @@ func follow(t testing.TB, s *sandbox.Sandbox, patience time.Duration) *cluster {
 	require.True(t, c.cache.WaitForCacheSync(t.Context()))
 	t.Cleanup(func() {
 		if logged := c.logged(); t.Failed() {
-			t.Logf("calls: %v\nend of the provider's log:\n%s", s.Cloud.Calls(), logged[max(0, len(logged)-12_000):])
+			t.Logf("calls: %v\nend of the provider's log:\n%s", s.Cloud.Calls(), logged[max(0, len(logged)-6000):])
 		}
 	})
 	return c
@@ -153,6 +154,15 @@ func (c *cluster) running() (n int) {
 		}
 	}
 	return n
+}
+
+// untilPending waits for kube-scheduler to have refused n pods, so that Karpenter sees them all in one round.
+func (c *cluster) untilPending(n int) {
+	c.t.Helper()
+	c.until("the pods are pending", func() bool {
+		all := c.pods()
+		return len(all) == n && !slices.ContainsFunc(all, func(pod corev1.Pod) bool { return len(pod.Status.Conditions) == 0 })
+	})
 }
 
 func (c *cluster) pods() []corev1.Pod {

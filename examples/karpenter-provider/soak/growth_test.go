@@ -58,7 +58,7 @@ func lifeCycle(b *testing.B, p *process, nodes int) {
 	calls, idle, after := phase("the launch", func() {
 		// One in a hundred more will fail, to time how soon that is noticed. Their calls count.
 		p.apply(pods("web", nodes), pods("doomed", doomed))
-		p.until("the pods exist", func() bool { return len(p.pods()) == nodes+doomed })
+		p.untilPending(nodes + doomed)
 		p.apply(pool("web", "web", forever), pool("doomed", "doomed", forever))
 		p.until("all are created", func() bool { return p.Cloud.InstancesCreated() >= nodes+doomed })
 		p.apply(pods("doomed", 0))

@@ -29,7 +29,7 @@ func pool(name, class, keepEmpty string) string {
 }
 
 // pods is a Deployment on the pool of the same name. The host port tells Karpenter's scheduler at once that
-// two do not share a node, which it otherwise works out for each pair, in over a minute for a thousand.
+// two do not share a node, which it otherwise works out for each pair, and slowly.
 func pods(pool string, replicas int) string {
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {replicas: %[2]d, selector: {matchLabels: {app: %[1]s}},
   template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {karpenter.sh/nodepool: %[1]s}, terminationGracePeriodSeconds: 0,

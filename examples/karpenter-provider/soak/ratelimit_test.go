@@ -41,7 +41,7 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 	c.Clock.Advance(bootAfter) // They boot, and the orphan is old enough.
 	c.until("the old nodes run", func() bool { return c.running() == old })
 	c.apply(pods("old", 0), pods("web", burst))
-	c.until("the pods exist", func() bool { return len(c.pods()) == burst })
+	c.untilPending(burst)
 
 	callsBefore, refusedBefore := total(c.Cloud.Calls()), total(c.Cloud.Failures())
 	c.apply(pool("web", "web", forever))
@@ -56,8 +56,10 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 
 	c.until("all are created", func() bool { return c.Cloud.InstancesCreated() >= 1+old+burst })
 	firstClaim := slices.MinFunc(c.stories("web"), func(a, b claimStory) int { return a.createdAt.Compare(b.createdAt) }).createdAt
-	took := c.Cloud.History()[old+burst].CreatedAt.Sub(firstClaim).Seconds()
-	b.ReportMetric(took, "created-s")
+	created := c.Cloud.History()[1+old:]
+	took := created[burst-1].CreatedAt.Sub(created[0].CreatedAt).Seconds()
+	b.ReportMetric(created[0].CreatedAt.Sub(firstClaim).Seconds(), "first-claim-to-first-create-s")
+	b.ReportMetric(took, "first-to-last-create-s")
 	b.ReportMetric(took/(burst/perSecond), "times-the-floor")
 	b.ReportMetric(100*float64(total(c.Cloud.Failures())-refusedBefore)/float64(total(c.Cloud.Calls())-callsBefore), "%-429")
 	b.ReportMetric(float64(len(c.stories("web"))), "claims")
@@ -68,7 +70,7 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 func BenchmarkOneCreateASecond(b *testing.B) {
 	c := limitedCluster(b, 1, true, pendingFor, func(*operator.Options) {})
 	c.apply(pods("web", burst))
-	c.until("the pods exist", func() bool { return len(c.pods()) == burst })
+	c.untilPending(burst)
 	start := time.Now()
 	c.apply(pool("web", "web", forever))
 	c.until("every pod runs", func() bool { return c.running() == burst })

@@ -20,7 +20,8 @@ const (
 	// SecretName is the Secret that holds the keys ibmApiKey and vpcApiKey.
 	SecretName = "karpenter-ibm-credentials" //nolint:gosec // A name.
 
-	credentialsTTL = 10 * time.Second
+	// Keys are read again in the background after the first time, so that a busy API server delays no call to IBM; and are not used after the second.
+	refreshKeysAfter, distrustKeysAfter = 10 * time.Second, 40 * time.Second
 )
 
 // ErrNoCredentials means that neither the Secret nor the environment has a key.
@@ -33,11 +34,12 @@ type Account struct {
 	base      ibmcloud.Options
 	clock     clock.PassiveClock
 
-	mu      sync.Mutex
-	keys    keys
-	keysAt  time.Time
-	clients map[string]*ibmcloud.Client
-	regions map[string]*Region
+	mu         sync.Mutex
+	keys       keys
+	keysAt     time.Time
+	refreshing bool
+	clients    map[string]*ibmcloud.Client
+	regions    map[string]*Region
 }
 
 type keys struct{ general, vpc string }
@@ -51,15 +53,16 @@ func NewAccount(secrets client.Reader, namespace string, base ibmcloud.Options, 
 func (a *Account) Client(ctx context.Context, region string) (*ibmcloud.Client, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.clock.Since(a.keysAt) > credentialsTTL {
+	switch age := a.clock.Since(a.keysAt); {
+	case age > distrustKeysAfter:
 		current, err := a.readKeys(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if current != a.keys || a.clients == nil {
-			a.keys, a.clients = current, map[string]*ibmcloud.Client{}
-		}
-		a.keysAt = a.clock.Now()
+		a.use(current)
+	case age > refreshKeysAfter && !a.refreshing:
+		a.refreshing = true
+		go a.refresh(context.WithoutCancel(ctx))
 	}
 	if a.clients[region] == nil {
 		options := a.base
@@ -71,6 +74,25 @@ func (a *Account) Client(ctx context.Context, region string) (*ibmcloud.Client, 
 		a.clients[region] = ibm
 	}
 	return a.clients[region], nil
+}
+
+// refresh leaves an error to be met again by the caller that finds the keys too old.
+func (a *Account) refresh(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, distrustKeysAfter)
+	defer cancel()
+	current, err := a.readKeys(ctx)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.refreshing = false; err == nil {
+		a.use(current)
+	}
+}
+
+func (a *Account) use(current keys) {
+	if current != a.keys || a.clients == nil {
+		a.keys, a.clients = current, map[string]*ibmcloud.Client{}
+	}
+	a.keysAt = a.clock.Now()
 }
 
 func (a *Account) readKeys(ctx context.Context) (keys, error) {

@@ -50,7 +50,9 @@ func newManager(ctx context.Context, o Options) (manager.Manager, error) {
 		HealthProbeBindAddress:        listen(o.Core.HealthProbePort),
 		Controller: config.Controller{
 			SkipNameValidation: new(true), // Tests run several operators in one process.
-			EnableWarmup:       new(!o.Core.DisableLeaderElection && !o.Core.DisableControllerWarmup),
+			// The priority queue of controller-runtime 0.23.1 can deadlock when it is shut down while busy, which keeps the lease from the standby.
+			UsePriorityQueue: new(false),
+			EnableWarmup:     new(!o.Core.DisableLeaderElection && !o.Core.DisableControllerWarmup),
 		},
 	}
 	if settings.LeaderElection {

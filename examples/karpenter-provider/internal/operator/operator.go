@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -122,7 +123,11 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 	}
 	p.Workers = &iks.Workers{Client: p.Client, Live: m.GetAPIReader(), Account: p.Account, Clock: p.Clock}
 	watch := cmp.Or(o.WatchInterval, 5*time.Second)
-	watcher := &provider.Watcher{Provider: p}
+	urgent, err := client.New(m.GetConfig(), client.Options{HTTPClient: m.GetHTTPClient(), Mapper: m.GetRESTMapper()})
+	if err != nil {
+		return nil, err
+	}
+	watcher := &provider.Watcher{Provider: p, Urgent: urgent}
 	collector := &provider.Collector{Provider: p, Live: m.GetAPIReader(), DryRun: o.CollectDryRun, Limit: o.CollectLimit}
 	ours := []controller.Controller{
 		p,

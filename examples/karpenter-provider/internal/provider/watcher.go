@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -20,7 +22,8 @@ const (
 	// restInterval is how often instances are listed while none is coming or going.
 	restInterval = 30 * time.Second
 	// manyInstances take so many pages that they are listed at every other pass only.
-	manyInstances = 300
+	manyInstances  = 300
+	concurrentEnds = 50
 )
 
 // Watcher follows all instances with shared list calls. It ends a failed launch at once, since IBM
@@ -28,6 +31,8 @@ const (
 // instance has stopped or gone. It also tags instances, which a create cannot. It is not safe for concurrent use.
 type Watcher struct {
 	*Provider
+	// Urgent has a rate limit of its own, so that ending a claim does not wait behind a burst's writes.
+	Urgent client.Writer
 	// started has the instances that were seen running, and tagged those that need no more tags, by ID.
 	started, tagged map[string]bool
 	lookedAt        time.Time
@@ -57,6 +62,9 @@ func (w *Watcher) Pass(ctx context.Context) error {
 	}
 	w.lookedAt, w.skipNext = w.Clock.Now(), len(found) > manyInstances
 	started, tagged, untagged := map[string]bool{}, map[string]bool{}, map[string][]sighting{}
+	var ending errgroup.Group
+	ending.SetLimit(concurrentEnds)
+	end := func(f sighting, cause string) { ending.Go(func() error { return w.end(ctx, f, cause) }) }
 	for _, f := range found {
 		if f.claim == nil || !isLive(f.claim) {
 			continue
@@ -64,15 +72,15 @@ func (w *Watcher) Pass(ctx context.Context) error {
 		started[f.ID], tagged[f.ID] = w.started[f.ID] || f.Status == ibmcloud.StatusRunning, w.tagged[f.ID]
 		switch {
 		case f.gone:
-			err = errors.Join(err, w.end(ctx, f, "it no longer exists"))
+			end(f, "it no longer exists")
 		case f.LaunchFailure() != "" && f.claim.Status.NodeName == "":
 			w.avoid(f)
-			err = errors.Join(err, w.end(ctx, f, f.LaunchFailure()))
+			end(f, f.LaunchFailure())
 		case f.Interruption() != "":
 			if f.Spot {
 				w.Account.Region(f.region).Shortages.Mark(offeringOf(f.Instance))
 			}
-			err = errors.Join(err, w.end(ctx, f, "it is "+f.Interruption()))
+			end(f, "it is "+f.Interruption())
 		case f.Status == ibmcloud.StatusRunning && !tagged[f.ID]:
 			if !w.started[f.ID] {
 				w.Placer.RecordSuccess(f.Zone)
@@ -85,7 +93,7 @@ func (w *Watcher) Pass(ctx context.Context) error {
 	for class, instances := range untagged {
 		err = errors.Join(err, w.tag(ctx, class, instances))
 	}
-	return err
+	return errors.Join(err, ending.Wait())
 }
 
 func isLive(claim *karpv1.NodeClaim) bool {
@@ -109,7 +117,7 @@ func (w *Watcher) end(ctx context.Context, f sighting, cause string) error {
 	}
 	message := fmt.Sprintf("Instance %s (%s in %s) %s: %s", f.ID, f.claim.Labels[corev1.LabelInstanceTypeStable], f.claim.Labels[corev1.LabelTopologyZone], outcome, cause)
 	log.FromContext(ctx).Info(message, "NodeClaim", f.claim.Name)
-	return cloud.End(ctx, w.Client, w.Recorder, f.claim, reason, message)
+	return cloud.End(ctx, w.Urgent, w.Recorder, f.claim, reason, message)
 }
 
 // tag gives one class's instances their tags, a hundred to a call.
