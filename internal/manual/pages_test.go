@@ -207,8 +207,11 @@ func (c *checkout) checkNames(text string) error {
 
 func TestReadmeLinksToEveryPage(t *testing.T) {
 	pages := newCheckout(t).pages(t)
-	readme := strings.Join(pages[0].Lines, "\n")
+	var linked []string
+	for _, match := range link.FindAllStringSubmatch(strings.Join(pages[0].Lines, "\n"), -1) {
+		linked = append(linked, match[1])
+	}
 	for _, page := range pages[1:] {
-		assert.True(t, strings.Contains(readme, "]("+page.Path+")"), page.Path)
+		assert.Contains(t, linked, page.Path)
 	}
 }
