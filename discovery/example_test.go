@@ -1,7 +1,10 @@
 package discovery_test
 
 import (
+	"context"
 	"fmt"
+
+	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
@@ -40,4 +43,18 @@ func ExampleReadSaved() {
 	cluster, report := discovery.ReadSaved(joinery.File{Name: "cluster.json", Data: []byte(`{"formatVersion": 1, "cluster": {"domain": "corp.internal"}}`)})
 	fmt.Println(cluster.Domain, report.Err())
 	// Output: corp.internal <nil>
+}
+
+func ExampleDiscover() {
+	ctx, kube := context.Background(), fake.NewClientset() // An empty cluster, in place of yours.
+	cluster, report, err := discovery.Discover(ctx, kube, discovery.Options{Domain: "corp.internal"})
+	if err != nil { // A read failed, and nothing partial is returned.
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(cluster.Domain, "from", cluster.Sources["domain"])
+	fmt.Println("enough to join:", !report.HasErrors())
+	// Output:
+	// corp.internal from override
+	// enough to join: false
 }

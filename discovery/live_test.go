@@ -211,7 +211,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 	t.Run("the manual's rules are enough", func(t *testing.T) {
 		page, err := os.ReadFile("../docs/discovery.md")
 		require.NoError(t, err)
-		_, block, _ := strings.Cut(string(page), "```yaml\nrules:\n")
+		_, block, _ := strings.Cut(string(page), "```yaml test=TestAgainstARealAPIServer\nrules:\n")
 		block, _, _ = strings.Cut(block, "```")
 		rules, err := yaml.YAMLToJSON([]byte(block))
 		require.NoError(t, err)

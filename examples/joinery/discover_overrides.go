@@ -19,9 +19,8 @@ import (
 
 // overrideFlags are the flags that stand in for discovered values.
 type overrideFlags struct {
-	plain                          discovery.Options
-	caFile, runtime, cni           string
-	dnsIPs, podCIDRs, serviceCIDRs []string
+	plain                discovery.Options
+	caFile, runtime, cni string
 }
 
 func addOverrideFlags(cmd *cobra.Command) *overrideFlags {
@@ -29,10 +28,10 @@ func addOverrideFlags(cmd *cobra.Command) *overrideFlags {
 	flags.StringVar(&o.plain.APIServerEndpoint, "api-server", "", "override: the `URL` that nodes use")
 	flags.StringVar(&o.plain.Version, "kubernetes-version", "", "override: the API server's `version`, such as v1.34.3")
 	flags.StringVar(&o.caFile, "ca-file", "", "override: a PEM `file` of the certificates that nodes trust")
-	flags.StringSliceVar(&o.dnsIPs, "dns-ip", nil, "override: the `addresses` of cluster DNS")
+	flags.Var(listFlag[netip.Addr]{&o.plain.DNSIPs, parseAddress}, "dns-ip", "override: the `addresses` of cluster DNS")
 	flags.StringVar(&o.plain.Domain, "domain", "", "override: the cluster's DNS `domain`")
-	flags.StringSliceVar(&o.podCIDRs, "pod-cidr", nil, "override: the pod `ranges`")
-	flags.StringSliceVar(&o.serviceCIDRs, "service-cidr", nil, "override: the service `ranges`")
+	flags.Var(networksFlag(&o.plain.PodCIDRs), "pod-cidr", "override: the pod `ranges`")
+	flags.Var(networksFlag(&o.plain.ServiceCIDRs), "service-cidr", "override: the service `ranges`")
 	flags.StringVar(&o.runtime, "runtime", "", "override: the container `runtime`, such as cri-o or containerd://2.1.4")
 	flags.StringVar((*string)(&o.plain.Runtime.CgroupDriver), "cgroup-driver", "", "override: the cgroup `driver`, systemd or cgroupfs")
 	flags.StringVar(&o.cni, "cni", "", "override: the CNI as `NAME[-MODE]`, such as calico-vxlan")
@@ -50,11 +49,7 @@ func (o *overrideFlags) options(stdin io.Reader) (discovery.Options, error) {
 	options.Runtime.Name, options.Runtime.Version = joinery.RuntimeName(runtime), version
 	options.CNI = joinery.CNI{Name: joinery.CNIName(cni), Mode: joinery.CNIMode(mode)}
 
-	var dnsErr, podErr, serviceErr error
-	options.DNSIPs, dnsErr = discoverParseAll("dns-ip", o.dnsIPs, netip.ParseAddr, "an IP address")
-	options.PodCIDRs, podErr = discoverParseAll("pod-cidr", o.podCIDRs, netip.ParsePrefix, "a range such as 10.244.0.0/16")
-	options.ServiceCIDRs, serviceErr = discoverParseAll("service-cidr", o.serviceCIDRs, netip.ParsePrefix, "a range such as 10.96.0.0/12")
-	err := errors.Join(dnsErr, podErr, serviceErr,
+	err := errors.Join(
 		oneOf("runtime", runtime, "containerd", "cri-o"),
 		oneOf("cni", cni, "calico", "cilium", "antrea", "flannel", "canal"),
 		oneOf("cni", mode, "vxlan", "ipip", "geneve", "bgp", "native", "gre", "stt", "udp", "wireguard", "ipsec"))
@@ -69,16 +64,23 @@ func (o *overrideFlags) options(stdin io.Reader) (discovery.Options, error) {
 	return options, err
 }
 
-func discoverParseAll[T any](flag string, texts []string, parse func(string) (T, error), want string) ([]T, error) {
-	var values []T
-	for _, text := range texts {
-		value, err := parse(strings.TrimSpace(text))
-		if err != nil {
-			return nil, fmt.Errorf("--%s: %q is not %s", flag, text, want)
-		}
-		values = append(values, value)
+func parseAddress(text string) (netip.Addr, error) {
+	address, err := netip.ParseAddr(text)
+	if err != nil {
+		return address, fmt.Errorf("%q is not an IP address", text)
 	}
-	return values, nil
+	return address, nil
+}
+
+// networksFlag is rangesFlag for a pod, service or node network, where a bare address is a slip.
+func networksFlag(values *[]netip.Prefix) listFlag[netip.Prefix] {
+	return listFlag[netip.Prefix]{values, func(text string) (netip.Prefix, error) {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			return prefix, fmt.Errorf("%q is not a range such as 10.244.0.0/16", text)
+		}
+		return prefix, nil
+	}}
 }
 
 func oneOf(flag, got string, valid ...string) error {

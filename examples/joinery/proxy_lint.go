@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +19,7 @@ type factFlags struct {
 	cmd                                   *cobra.Command
 	file                                  string
 	endpoints, domains, presets           []string
-	nodeSubnets, podRanges, serviceRanges []string
+	nodeSubnets, podRanges, serviceRanges []netip.Prefix
 }
 
 func addFactFlags(cmd *cobra.Command) *factFlags {
@@ -28,9 +27,9 @@ func addFactFlags(cmd *cobra.Command) *factFlags {
 	flags := cmd.Flags()
 	flags.StringVar(&f.file, "facts", "", "a `file` with the JSON from joinery discover")
 	flags.StringSliceVar(&f.endpoints, "api-server", nil, "the API server's `URL`s")
-	flags.StringSliceVar(&f.nodeSubnets, "node-subnet", nil, "the nodes' own `ranges`")
-	flags.StringSliceVar(&f.podRanges, "pod-cidr", nil, "the pod `ranges`")
-	flags.StringSliceVar(&f.serviceRanges, "service-cidr", nil, "the service `ranges`")
+	flags.Var(networksFlag(&f.nodeSubnets), "node-subnet", "the nodes' own `ranges`")
+	flags.Var(networksFlag(&f.podRanges), "pod-cidr", "the pod `ranges`")
+	flags.Var(networksFlag(&f.serviceRanges), "service-cidr", "the service `ranges`")
 	flags.StringSliceVar(&f.domains, "domain", nil, "the platform's own `domains`")
 	flags.StringSliceVar(&f.presets, "preset", nil, "`presets`: ibmcloud, kkp, kkp-dual-stack")
 	cli.CompleteValues(cmd, "preset", proxy.PresetIBMCloud, proxy.PresetKKP, proxy.PresetKKPDualStack)
@@ -42,7 +41,7 @@ func (f *factFlags) given() bool {
 }
 
 func (f *factFlags) read() (proxy.Facts, error) {
-	facts := proxy.Facts{Domains: f.domains}
+	facts := proxy.Facts{Domains: f.domains, NodeSubnets: f.nodeSubnets}
 	if f.file != "" {
 		file, err := manifest.ReadFile(f.file, f.cmd.InOrStdin())
 		if err != nil {
@@ -57,23 +56,8 @@ func (f *factFlags) read() (proxy.Facts, error) {
 	for _, preset := range f.presets {
 		facts.Presets = append(facts.Presets, proxy.Preset(preset))
 	}
-	for _, flag := range []struct {
-		name   string
-		texts  []string
-		ranges *[]netip.Prefix
-	}{
-		{"node-subnet", f.nodeSubnets, &facts.NodeSubnets},
-		{"pod-cidr", f.podRanges, &facts.Cluster.PodCIDRs},
-		{"service-cidr", f.serviceRanges, &facts.Cluster.ServiceCIDRs},
-	} {
-		for _, text := range flag.texts {
-			prefix, err := netip.ParsePrefix(strings.TrimSpace(text))
-			if err != nil {
-				return facts, fmt.Errorf("--%s %q is not a range such as 10.0.0.0/24", flag.name, text)
-			}
-			*flag.ranges = append(*flag.ranges, prefix)
-		}
-	}
+	facts.Cluster.PodCIDRs = append(facts.Cluster.PodCIDRs, f.podRanges...)
+	facts.Cluster.ServiceCIDRs = append(facts.Cluster.ServiceCIDRs, f.serviceRanges...)
 	return facts, nil
 }
 

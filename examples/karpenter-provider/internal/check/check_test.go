@@ -61,7 +61,7 @@ func TestAnObjectThatTheAPIServerWouldNotKnowIsNotPassedOver(t *testing.T) {
 	docs, _ := manifest.Parse("f", []byte("kind: Nodepool"))
 	_, report, err := check.Convert(docs)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"input.kind-mistyped"}, report.Codes())
+	assert.Equal(t, []string{"input.kind-mistyped", "convert.nothing"}, report.Codes())
 }
 
 func TestAKeyWithTwoValuesHidesNoOtherFinding(t *testing.T) {

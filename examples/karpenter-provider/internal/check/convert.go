@@ -21,6 +21,7 @@ const (
 
 // Convert rewrites the other provider's documents, in place, for this one and returns them all as YAML.
 func Convert(docs []manifest.Document) ([]byte, joinery.Report, error) {
+	isPeers := slices.ContainsFunc(docs, func(doc manifest.Document) bool { return bytes.Contains(doc.JSON(), []byte(peerGroup)) })
 	var out bytes.Buffer
 	var report joinery.Report
 	encoder := yaml.NewEncoder(&out)
@@ -37,6 +38,9 @@ func Convert(docs []manifest.Document) ([]byte, joinery.Report, error) {
 		if err := encoder.Encode(doc.Node); err != nil {
 			return nil, nil, err
 		}
+	}
+	if !isPeers {
+		report.AddWarning("convert.nothing", "", "the input has nothing of the group "+peerGroup+", so nothing is changed", "give the other provider's classes and pools")
 	}
 	if len(docs) == 0 {
 		return nil, report, nil

@@ -3,6 +3,7 @@ package nodeclass
 import (
 	"cmp"
 	"context"
+	"crypto/ed25519"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -43,7 +44,7 @@ func CheckOffline(_ context.Context, class *v1alpha1.IBMNodeClass) (joinery.Repo
 	}
 
 	// Any cluster will do to find what is wrong with the user's own text.
-	ca, _, err := cert.GenerateSelfSignedCertKey("stand-in", nil, nil)
+	ca, _, err := standInCA()
 	if err != nil {
 		return nil, err
 	}
@@ -52,4 +53,13 @@ func CheckOffline(_ context.Context, class *v1alpha1.IBMNodeClass) (joinery.Repo
 		DNSIPs: []netip.Addr{netip.MustParseAddr("192.0.2.10")}, Domain: "cluster.local",
 	}
 	return append(report, r.renderTrial()...), nil
+}
+
+// standInCA has a key that anyone can make, as it signs nothing; finding an RSA key would be most of the check's time.
+func standInCA() ([]byte, error) {
+	ca, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "stand-in"}, ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
+	if err != nil {
+		return nil, err
+	}
+	return cert.EncodeCertificates(ca)
 }
