@@ -27,11 +27,12 @@ func TestTablesHaveEveryFindingCodeAndNoOther(t *testing.T) {
 	reported := regexp.MustCompile(`(?:(?:Add(?:Error|Warning|Info)|problem)\(|[cC]ode\w* *:?=?|Severity\w+,)\s*"([a-z]+\.[a-z0-9-]+)"|"([a-z]+\.[a-z0-9]+-[a-z0-9-]+)"`)
 	found := 0
 	for name, source := range c.sources {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
 		for _, match := range reported.FindAllStringSubmatch(source, -1) {
-			if code := match[1] + match[2]; !strings.HasSuffix(name, "_test.go") {
-				found++
-				assert.True(t, listed[code], "%s reports %s, which is in no table", name, code)
-			}
+			found++
+			assert.True(t, listed[match[1]+match[2]], "%s reports %s, which is in no table", name, match[1]+match[2])
 		}
 	}
 	assert.Greater(t, found, 100)
