@@ -27,7 +27,8 @@ func FuzzProfileName(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, name string) {
 		cpu, memory, gpus := sizeFromName(name)
-		require.Equal(t, splitByHand(name), [3]int{cpu, memory, gpus})
+		want, got := splitByHand(name), [3]int{cpu, memory, gpus}
+		require.Equal(t, want, got)
 		require.True(t, cpu == 0 || usableName(name))
 	})
 }

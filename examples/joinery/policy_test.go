@@ -2,8 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,24 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const shopWorkloads = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {namespace: shop, name: web}
-spec: {template: {metadata: {labels: {app: web}}}}
----
-apiVersion: apps/v1
-kind: StatefulSet
-metadata: {namespace: shop, name: db}
-spec: {template: {metadata: {labels: {app: db}}}}
-`
-
-func shopDirectory(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "shop.yaml"), []byte(shopWorkloads), 0o600))
-	return dir
-}
+const shopFile = "../../cni/testdata/shop.yaml"
 
 func runPolicy(t *testing.T, stdin, line string, more ...string) outcome {
 	t.Helper()
@@ -36,12 +17,11 @@ func runPolicy(t *testing.T, stdin, line string, more ...string) outcome {
 }
 
 func TestPolicyRenderFeedsCheckForEveryCNI(t *testing.T) {
-	dir := shopDirectory(t)
 	for _, name := range []string{"antrea", "calico", "cilium", "kubernetes"} {
 		rendered := runPolicy(t, "", "render -f ../../cni/testdata/intent.yaml --cni "+name)
 		require.Equal(t, 0, rendered.status, rendered.stderr)
 		for port, want := range map[string]string{"tcp/5432": "allow", "tcp/22": "deny"} {
-			got := runPolicy(t, rendered.stdout, "check -o json -f - --from shop/web --to shop/db --port "+port, "-f", dir)
+			got := runPolicy(t, rendered.stdout, "check -o json -f - --from shop/web --to shop/db --port "+port, "-f", shopFile)
 			var answer struct{ Verdict, DecidedBy, CNI string }
 			require.NoError(t, json.Unmarshal([]byte(got.stdout), &answer))
 			assert.Equal(t, want, answer.Verdict)
@@ -49,14 +29,14 @@ func TestPolicyRenderFeedsCheckForEveryCNI(t *testing.T) {
 			assert.Contains(t, answer.DecidedBy, "database")
 			assert.Equal(t, want == "allow", got.status == 0)
 		}
-		matrix := runPolicy(t, rendered.stdout, "matrix -f -", "-f", dir)
+		matrix := runPolicy(t, rendered.stdout, "matrix -f -", "-f", shopFile)
 		assert.Regexp(t, `shop/web\[Deployment\] +shop/db\[StatefulSet\] +allow +tcp/5432\n`, matrix.stdout)
 	}
 }
 
 func TestPolicyDiffShowsWhatThePresetCloses(t *testing.T) {
 	rendered := runPolicy(t, "", "render --preset vcenter --cidr 192.0.2.10 --port tcp/443 --cni calico")
-	got := runPolicy(t, rendered.stdout, "diff --after -", "-f", shopDirectory(t))
+	got := runPolicy(t, rendered.stdout, "diff --after -", "-f", shopFile)
 	assert.Equal(t, outcome{0, `FROM                   TO                      CHANGE          PORTS
 shop/db[StatefulSet]   192.0.2.10-192.0.2.10   allow -> deny   tcp/443
 shop/web[Deployment]   192.0.2.10-192.0.2.10   allow -> deny   tcp/443
@@ -84,7 +64,7 @@ func TestPolicyExitStatuses(t *testing.T) {
 		"lint -f - -f ../../cni/testdata/vcenter-calico.yaml --cni cilium":          {0, "cni.not-enforced"},
 		"diff --before - --after -":                                                 {2, "only once"},
 	} {
-		got := runPolicy(t, shopWorkloads, line)
+		got := runPolicy(t, sample(t, "cni/testdata/shop.yaml"), line)
 		assert.Equal(t, want.status, got.status, line)
 		assert.Contains(t, got.stderr, want.says, line)
 	}
