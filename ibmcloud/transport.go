@@ -38,7 +38,13 @@ func newHTTPClient(options Options, auth *authenticator) *http.Client {
 		HTTPClient:   &http.Client{Transport: &sender{next: options.Transport, pacer: pacer, auth: auth, timeout: options.Timeout}},
 		RetryMax:     options.MaxAttempts - 1,
 		RetryWaitMin: options.RetryWait,
-		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+		// A transport gives a response or an error. With both, net/http writes to the global log.
+		ErrorHandler: func(response *http.Response, err error, _ int) (*http.Response, error) {
+			if err != nil {
+				return nil, err
+			}
+			return response, nil
+		},
 		CheckRetry: func(ctx context.Context, response *http.Response, err error) (bool, error) {
 			if ctx.Value(notRepeatableKey{}) != nil && (err != nil || response.StatusCode != http.StatusTooManyRequests) {
 				return false, err

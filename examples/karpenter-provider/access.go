@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 
@@ -33,7 +34,9 @@ func addAccessFlags(cmd *cobra.Command) *access {
 
 func (a *access) kubeConfig() (*rest.Config, error) {
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(a.rules, nil).ClientConfig()
-	if err != nil {
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no kubeconfig names a cluster; give one with --kubeconfig or KUBECONFIG")
+	} else if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
 	return config, nil

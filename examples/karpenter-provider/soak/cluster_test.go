@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -69,6 +71,9 @@ func follow(t testing.TB, s *sandbox.Sandbox, patience time.Duration) *cluster {
 	go c.cache.Start(t.Context()) //nolint:errcheck // It fails only if started twice.
 	require.True(t, c.cache.WaitForCacheSync(t.Context()))
 	t.Cleanup(func() {
+		if directory := os.Getenv("JOINERY_SOAK_LOGS"); directory != "" {
+			assert.NoError(t, os.WriteFile(filepath.Join(directory, strings.ReplaceAll(t.Name(), "/", "-")+".log"), []byte(c.logged()), 0o600))
+		}
 		if logged := c.logged(); t.Failed() {
 			t.Logf("calls: %v\nend of the provider's log:\n%s", s.Cloud.Calls(), logged[max(0, len(logged)-6000):])
 		}
@@ -145,6 +150,7 @@ func (c *cluster) until(what string, holds func() bool) {
 			require.Less(c.t, time.Since(start), c.patience, "gave up waiting until %s: %s", what, state)
 		}
 	}
+	fmt.Fprintln(c, time.Now().Format(time.TimeOnly), "waited until", what)
 }
 
 func (c *cluster) running() (n int) {

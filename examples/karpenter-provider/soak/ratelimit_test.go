@@ -68,12 +68,13 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 
 // BenchmarkOneCreateASecond asks for more nodes than can be launched within Karpenter's timeout.
 func BenchmarkOneCreateASecond(b *testing.B) {
+	const nodes = 400
 	c := limitedCluster(b, 1, true, pendingFor, func(*operator.Options) {})
-	c.apply(pods("web", burst))
-	c.untilPending(burst)
+	c.apply(pods("web", nodes))
+	c.untilPending(nodes)
 	start := time.Now()
 	c.apply(pool("web", "web", forever))
-	c.until("every pod runs", func() bool { return c.running() == burst })
+	c.until("every pod runs", func() bool { return c.running() == nodes })
 
 	var lives []time.Duration
 	for _, story := range c.stories("web") {

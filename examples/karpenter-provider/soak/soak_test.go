@@ -52,7 +52,7 @@ func TestSmallBadDays(t *testing.T) {
 		outcomes []outcome
 	)
 	// A run mostly waits. Each worker keeps its control plane, which takes more CPU to start than a run does.
-	for range min(4*runtime.NumCPU(), 8) {
+	for range min(5*runtime.NumCPU(), 12) {
 		workers.Go(func() {
 			var s *sandbox.Sandbox
 			for seed := range queue {

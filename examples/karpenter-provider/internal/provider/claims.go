@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -39,7 +40,12 @@ func (p *Provider) Register(ctx context.Context, m manager.Manager) error {
 		return err
 	}
 	p.claimsCounted = registration.HasSynced
-	return nil
+	return m.Add(manager.RunnableFunc(func(context.Context) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.ledSince = time.Now() // As the API server's clock, not Karpenter's.
+		return nil
+	}))
 }
 
 func (p *Provider) count(object any, gone bool) {

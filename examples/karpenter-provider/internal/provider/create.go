@@ -23,8 +23,13 @@ import (
 	"github.com/joinery/joinery/placement"
 )
 
-// launchMargin is how long before Karpenter's timeout a launch must have its turn, to allow for those in flight.
-const launchMargin = 40 * time.Second
+const (
+	// launchMargin is how long before Karpenter's timeout a launch must have its turn, to allow for those in flight.
+	launchMargin = 40 * time.Second
+	resolveWait  = 30 * time.Second
+)
+
+var errUnresolved = errors.New("is still being resolved")
 
 // Create launches the claim's instance and returns as soon as IBM accepts it.
 // The instance's name depends only on the claim, so a repeat finds the first one.
@@ -113,8 +118,24 @@ func (p *Provider) launchWorker(ctx context.Context, claim *karpv1.NodeClaim, cl
 	return p.launched(claim, class, ibmcloud.Instance{ID: id, Profile: pool.Profile, Zone: pool.Zones[0]})
 }
 
-// readyClass ends the claim only for a class that is missing or known to be wrong. Anything else is worth a retry.
+// readyClass waits for a class that is being resolved, as each is after a restart. An error would
+// do too, but Karpenter's back-off would then keep the claim waiting long after the class was ready.
 func (p *Provider) readyClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
+	for giveUpAt := time.Now().Add(resolveWait); ; {
+		resolved, err := p.currentClass(ctx, name)
+		if !errors.Is(err, errUnresolved) || time.Now().After(giveUpAt) {
+			return resolved, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+}
+
+// currentClass ends the claim only for a class that is missing or known to be wrong. Anything else is worth a retry.
+func (p *Provider) currentClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
 	class := &v1alpha1.IBMNodeClass{}
 	if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, class); apierrors.IsNotFound(err) {
 		return nil, cloudprovider.NewNodeClassNotReadyError(err)
@@ -126,7 +147,7 @@ func (p *Provider) readyClass(ctx context.Context, name string) (*nodeclass.Reso
 	}
 	resolved := p.Classes.Current(class)
 	if resolved == nil || !p.claimsCounted() {
-		return nil, fmt.Errorf("IBMNodeClass %s is still being resolved", name)
+		return nil, fmt.Errorf("IBMNodeClass %s %w", name, errUnresolved)
 	}
 	return resolved, nil
 }

@@ -40,10 +40,10 @@ type Provider struct {
 	inventory inventory
 
 	mu sync.Mutex
-	// firstLaunchAt tells the claims that an earlier process may have worked on.
-	firstLaunchAt time.Time
-	offers        map[offersKey]*offers
-	tokens        map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+	// ledSince tells the claims that an earlier leader may have worked on.
+	ledSince time.Time
+	offers   map[offersKey]*offers
+	tokens   map[string]bootstrap.Token // Of launches that may be retried, by instance name.
 }
 
 var _ cloudprovider.CloudProvider = (*Provider)(nil)

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"time"
 
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
@@ -17,11 +16,8 @@ import (
 func (p *Provider) mayBeRepeat(claim *karpv1.NodeClaim) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.firstLaunchAt.IsZero() {
-		p.firstLaunchAt = time.Now() // As the API server's clock, not Karpenter's.
-	}
 	_, tried := p.tokens[p.instanceName(claim)]
-	return tried || claim.CreationTimestamp.Time.Before(p.firstLaunchAt)
+	return tried || p.ledSince.IsZero() || claim.CreationTimestamp.Time.Before(p.ledSince)
 }
 
 // giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
