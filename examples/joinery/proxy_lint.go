@@ -65,7 +65,7 @@ func newProxyLintCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "lint",
 		Short:   "Say what a no-proxy list lacks for a cluster, and what clients will misread",
-		Example: "  joinery proxy lint --facts cluster.json --node-subnet 10.10.20.0/24 --http-proxy proxy.example.com:3128 --no-proxy .corp.example,10.0.0.0/8",
+		Example: "  joinery proxy lint --facts cluster.json --node-subnet 10.10.20.0/24 --http-proxy proxy.example.com:3128 --no-proxy 10.0.0.0/8,172.16.0.0/12",
 		Args:    flagsOnly,
 	}
 	output, given, needs := cli.AddOutput(cmd), addSettingsFlags(cmd), addFactFlags(cmd)
