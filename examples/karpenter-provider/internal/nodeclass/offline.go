@@ -44,7 +44,7 @@ func CheckOffline(_ context.Context, class *v1alpha1.IBMNodeClass) (joinery.Repo
 	}
 
 	// Any cluster will do to find what is wrong with the user's own text.
-	ca, _, err := standInCA()
+	ca, err := standInCA()
 	if err != nil {
 		return nil, err
 	}
