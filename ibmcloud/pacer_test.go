@@ -65,7 +65,7 @@ func (s *limitedService) answer(request *http.Request) (status int, body string)
 
 func (s *limitedService) connect(t *testing.T) *ibmcloud.Client {
 	t.Helper()
-	s.random = rand.New(rand.NewPCG(1, 1))
+	s.random = rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Repeatable on purpose.
 	client, err := ibmcloud.New(ibmcloud.Options{Region: "eu-de", APIKey: "secret", Endpoints: ibmcloud.EndpointsAt("http://127.0.0.1"), Transport: s})
 	require.NoError(t, err)
 	return client
