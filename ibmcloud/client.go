@@ -18,6 +18,8 @@ import (
 
 // Options configure a Client. Region is required, with a key or a trusted profile.
 type Options struct {
+	_ [0]func() // Not comparable, so that any kind of field can be added.
+
 	// Region is such as "eu-de".
 	Region string
 	// APIKey is used for every service, except that VPC calls use VPCAPIKey if it is set.

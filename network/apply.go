@@ -20,6 +20,8 @@ type Cloud interface {
 
 // ApplyOptions adjust Apply. The zero value is a dry run.
 type ApplyOptions struct {
+	_ [0]func() // Not comparable, so that any kind of field can be added.
+
 	// Write makes the changes.
 	Write bool
 	// Approved, if set, is a plan that was reviewed. Should the VPC need anything else by now, nothing is applied.

@@ -33,6 +33,8 @@ type Options struct {
 
 // Variants choose between behaviours that IBM's documentation leaves open. A robust client works with any mix.
 type Variants struct {
+	_ [0]func() // Not comparable, so that any kind of field can be added.
+
 	// NameExistsCode reports a taken name as instance_name_exists, not validation_unique_failed.
 	NameExistsCode bool
 	// NameFreedOnDelete frees a name when the delete is accepted, not when the instance is gone.

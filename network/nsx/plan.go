@@ -40,6 +40,8 @@ func (p Plan) Changes() int {
 
 // PlanOptions allow a plan to do more than add and correct the caller's own routes.
 type PlanOptions struct {
+	_ [0]func() // Not comparable, so that any kind of field can be added.
+
 	// Prune deletes the cluster's routes for ranges that no node has. The Cluster must then have all of its nodes.
 	Prune bool
 	// Overwrite allows changes to routes that another identity, such as the cloud provider's certificate, made.

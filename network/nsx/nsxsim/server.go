@@ -31,6 +31,8 @@ const (
 
 // Options shape the simulator.
 type Options struct {
+	_ [0]func() // Not comparable, so that any kind of field can be added.
+
 	// PageSize is the most results in one reply. The default is NSX's, 1000.
 	PageSize int
 	// PollsToRealize is how often a written route is reported as unrealized.
