@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/awslabs/operatorpkg/status"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -88,6 +89,9 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: refreshDeleting}, nil
 	}
 
+	if err := c.acknowledge(ctx, class); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
 	stored, r := class.DeepCopy(), c.newResolution(class)
 	complete, err := r.resolve(ctx)
 	countFindings(class.Name, r.findings)
@@ -103,6 +107,16 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: refresh}, nil
+}
+
+// acknowledge gives a new class its conditions, all Unknown, since resolving it takes many calls to IBM.
+func (c *Controller) acknowledge(ctx context.Context, class *v1alpha1.IBMNodeClass) error {
+	if len(class.Status.Conditions) > 0 {
+		return nil
+	}
+	stored := class.DeepCopy()
+	class.StatusConditions(status.WithClock(c.Clock))
+	return c.Client.Status().Patch(ctx, class, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
 // keepWhileInUse holds the class with a finalizer, and reports whether it has just let it go.
