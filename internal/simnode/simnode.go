@@ -29,6 +29,8 @@ type Machine struct {
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// MayStart, if set, keeps a pod pending for as long as it returns false.
 	MayStart func(*corev1.Pod) bool
+	// BootTime passes before the kubelet starts.
+	BootTime time.Duration
 	// Heartbeat is how often the lease is renewed. The default is a kubelet's 10 seconds.
 	Heartbeat time.Duration
 	// Console gets each failure, as a serial console would.
@@ -37,6 +39,11 @@ type Machine struct {
 
 // Run boots the machine and keeps it going until the context ends. Like a kubelet under systemd, it retries for ever.
 func Run(ctx context.Context, m Machine) {
+	select {
+	case <-ctx.Done():
+		return
+	case <-time.After(m.BootTime):
+	}
 	settings, err := boot(m)
 	if err != nil {
 		m.Console(err)
