@@ -128,6 +128,10 @@ func (r *partReader) add(header textproto.MIMEHeader, body string) {
 			p.headers += key + ": " + value + "\n"
 		}
 	}
+	if !isPlain(p.contentType + p.headers) {
+		r.report.AddError("bootstrap.user-data", "userData", p.name+" has a header that is not plain ASCII", "retype its Content-Type and the headers beside it")
+		return
+	}
 	r.parts, r.taken[p.name], r.number = append(r.parts, p), true, number
 }
 
