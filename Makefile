@@ -24,7 +24,7 @@ test:
 lab:
 	JOINERY_LAB=1 go test -v -count=1 -timeout 45m $(LABFLAGS) ./internal/lab
 
-# The provider under load. Example: make bench BENCH=Launch
+# The provider under load. Example: make bench BENCH=LifeCycle
 bench:
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h $(BENCHFLAGS) ./$(PROVIDER)/soak
 

@@ -17,9 +17,10 @@ import (
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
 
+const neighbour ibmcloud.Owner = "another cluster"
+
 const (
-	neighbour  ibmcloud.Owner = "another cluster"
-	neighbours                = 3
+	neighbours = 3
 	// pastShortages is a little longer than the provider leaves out what has run out.
 	pastShortages = 190 * time.Second
 )
@@ -45,7 +46,7 @@ type badDay struct {
 
 // planBadDay also draws how the simulator settles each thing that IBM leaves open.
 func planBadDay(seed uint64, web, front int) *badDay {
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // Repeatable on purpose.
 	account := ibmsim.LargeAccount()
 	d := &badDay{random: random, web: web, front: front, cloud: ibmsim.Options{Account: &account, Seed: seed}}
 	for _, field := range reflect.ValueOf(&d.cloud.Variants).Elem().Fields() {

@@ -60,6 +60,8 @@ func smallCluster() kubernetes.Interface {
 		configMap("kubeadm-config", "ClusterConfiguration", "{kind: ClusterConfiguration, controlPlaneEndpoint: '10.243.65.4:6443'}"),
 		configMap("kubelet-config", "kubelet", "{kind: KubeletConfiguration, clusterDNS: [172.21.0.10], clusterDomain: cluster.local}"),
 	)
-	kube.Discovery().(*fakediscovery.FakeDiscovery).FakedServerVersion = &version.Info{GitVersion: "v1.34.3"}
+	if server, ok := kube.Discovery().(*fakediscovery.FakeDiscovery); ok {
+		server.FakedServerVersion = &version.Info{GitVersion: "v1.34.3"}
+	}
 	return kube
 }
