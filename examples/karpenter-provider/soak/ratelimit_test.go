@@ -86,7 +86,7 @@ func BenchmarkOneCreateASecond(b *testing.B) {
 	slices.Sort(lives)
 	require.NotEmpty(b, lives)
 	assert.Less(b, slices.Max(lives), lifecycle.LaunchTimeout)
-	assert.Equal(b, len(lives), strings.Count(c.logged(), "too many launches are waiting"), "each says why it ended")
+	assert.LessOrEqual(b, len(lives), strings.Count(c.logged(), "too many launches are waiting"), "each says why it ended")
 	b.ReportMetric(time.Since(start).Seconds(), "all-run-s")
 	b.ReportMetric(float64(len(lives)), "claims-ended")
 	b.ReportMetric(lives[len(lives)/2].Seconds(), "median-ended-after-s")

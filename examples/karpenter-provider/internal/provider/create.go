@@ -61,7 +61,10 @@ func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 		return nil, err
 	}
 	defer p.queue.leave()
-	// The class may have changed during the wait.
+	// The claim and the class may have changed during the wait.
+	if p.isEnded(ctx, claim) {
+		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("the claim was deleted before its turn came"))
+	}
 	if class, err = p.readyClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
 		return nil, err
 	}

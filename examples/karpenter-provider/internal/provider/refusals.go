@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
@@ -18,6 +19,12 @@ func (p *Provider) mayBeRepeat(claim *karpv1.NodeClaim) bool {
 	defer p.mu.Unlock()
 	_, tried := p.tokens[p.instanceName(claim)]
 	return tried || p.ledSince.IsZero() || claim.CreationTimestamp.Time.Before(p.ledSince)
+}
+
+// isEnded looks past the copy that Karpenter read, which may be from before it ended the claim itself.
+func (p *Provider) isEnded(ctx context.Context, claim *karpv1.NodeClaim) bool {
+	var current karpv1.NodeClaim
+	return p.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current, client.UnsafeDisableDeepCopy) == nil && current.DeletionTimestamp != nil
 }
 
 // giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
