@@ -102,6 +102,7 @@ func TestClientFindsALimitThatItIsNotTold(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				service := &limitedService{limiter: rate.NewLimiter(rate.Limit(c.perSecond), c.burst), retryAfter: c.retryAfter, latency: c.latency}
 				took := createAll(t, service.connect(t), 1000)
+				t.Logf("%.0f s, and %d of %d creates refused", took.Seconds(), service.refused, service.creates)
 				assert.LessOrEqual(t, took.Seconds(), 1.15*1000/float64(c.perSecond))
 				assert.LessOrEqual(t, float64(service.refused)/float64(service.creates), 0.05)
 			})
