@@ -27,6 +27,12 @@ func mergedByCloudInit(t *testing.T, userData string) (merged mergedConfig) {
 	require.NoError(t, err)
 	script, err := os.ReadFile("testdata/merge.py")
 	require.NoError(t, err)
+	// .ci/unpack puts a wrapper on PATH, which names the real program and where its modules are.
+	if wrapped := regexp.MustCompile(`(?m)^PYTHONPATH=(\S+) exec (\S+)`).FindSubmatch(program); wrapped != nil {
+		script = fmt.Appendf(nil, "import sys; sys.path.insert(0, %q)\n%s", wrapped[1], script)
+		program, err = os.ReadFile(string(wrapped[2]))
+		require.NoError(t, err)
+	}
 	shebang, _, _ := strings.Cut(string(program), "\n") // Only that Python has its modules.
 	dir := t.TempDir()
 	put(t, dir+"/user-data", userData)
