@@ -68,7 +68,7 @@ func TestCloudInitKeepsTheUsersListsAfterOursAndTheJoinStartsOnce(t *testing.T) 
 	want.Packages, want.RunCmd = []string{"jq"}, append(want.RunCmd, "one", "two")
 	want.WriteFiles = append(want.WriteFiles, struct{ Path string }{"/etc/theirs"})
 	assert.Equal(t, want, mergedByCloudInit(t, userData))
-	assert.Len(t, regexp.MustCompile(`systemctl .*joinery-join`).FindAllString(userData, -1), 1)
+	assert.Len(t, regexp.MustCompile(`systemctl .*(start|--now) .*joinery-join`).FindAllString(userData, -1), 1)
 }
 
 func TestCloudInitCompletesTheProviderIDWithTheInstancesOwnIDInAnyZone(t *testing.T) {
