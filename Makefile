@@ -59,9 +59,10 @@ baseline:
 outside:
 	.ci/outside
 
-# Its linters include those of go vet.
+# Its linters include those of go vet. Its cache holds absolute paths, so checkouts that
+# shared one would report each other's files, without their nolint comments.
 lint:
-	golangci-lint run ./...
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run ./...
 
 generate:
 	$(CONTROLLER_GEN) object crd paths=./$(PROVIDER)/api/... output:crd:dir=$(PROVIDER)/chart/crds
