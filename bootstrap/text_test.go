@@ -27,8 +27,9 @@ func awkward() *rapid.Generator[string] {
 func TestAnyNameLabelTaintOrPasswordStaysTextOrIsRefused(t *testing.T) {
 	bash := testenv.Program(t, "bash")
 	require.NoError(t, flag.Set("rapid.seed", "1"))
-	base, accepted := variants(t)["full"], 0
+	base, tried, accepted := variants(t)["full"], 0, 0
 	rapid.Check(t, func(t *rapid.T) {
+		tried++
 		word := rapid.SampledFrom([]string{"no", "null", "1e3", "010", "a.b-c", "y"})
 		values := rapid.SliceOfN(word, 3, 3).Draw(t, "name, label and taint")
 		if i := rapid.IntRange(0, 9).Draw(t, "awkward one"); i < len(values) {
@@ -60,5 +61,5 @@ func TestAnyNameLabelTaintOrPasswordStaysTextOrIsRefused(t *testing.T) {
 		assert.Equal(t, config.Taints, kubelet.RegisterWithTaints)
 		assert.Equal(t, config.PostJoinScript, files["/etc/joinery/post-join"])
 	})
-	assert.Greater(t, accepted, 20)
+	assert.Greater(t, accepted, tried/5)
 }
