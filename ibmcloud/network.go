@@ -32,16 +32,17 @@ type tableWithRoutes struct {
 }
 
 // Network reads the subnets, security groups, ACLs, routes and interfaces of the VPC with the given ID or name.
-// It returns all of them or an error. Load balancers and endpoint gateways are not read, so their groups are unknown.
-func (c *Client) Network(ctx context.Context, vpc string) (network.Network, error) {
+// It returns all of them or an error, and warns of rules that it does not understand.
+// Load balancers and endpoint gateways are not read, so their groups are unknown.
+func (c *Client) Network(ctx context.Context, vpc string) (network.Network, joinery.Report, error) {
 	vpcs, err := c.listVPCs(ctx)
 	if err != nil {
-		return network.Network{}, err
+		return network.Network{}, nil, err
 	}
 	i := slices.IndexFunc(vpcs, func(v vpcv1.VPC) bool { return value(v.ID) == vpc || value(v.Name) == vpc })
 	if i < 0 {
 		names := convertAll(vpcs, func(v *vpcv1.VPC) string { return value(v.Name) })
-		return network.Network{}, fmt.Errorf("VPC %q: %w; %s", vpc, ErrNotFound, suggest.Fix(vpc, names))
+		return network.Network{}, nil, fmt.Errorf("VPC %q: %w; %s", vpc, ErrNotFound, suggest.Fix(vpc, names))
 	}
 	s, id := snapshot{VPCs: vpcs[i : i+1]}, value(vpcs[i].ID)
 	for _, read := range []func() error{
@@ -53,18 +54,18 @@ func (c *Client) Network(ctx context.Context, vpc string) (network.Network, erro
 		func() (err error) { s.FloatingIPs, err = c.listFloatingIPs(ctx); return err },
 	} {
 		if err := read(); err != nil {
-			return network.Network{}, err
+			return network.Network{}, nil, err
 		}
 	}
 	dump, err := json.Marshal(s)
 	if err != nil {
-		return network.Network{}, malformed("read_network", err.Error())
+		return network.Network{}, nil, malformed("read_network", err.Error())
 	}
 	n, report := network.Read([]joinery.File{{Name: "VPC " + vpc, Data: dump}})
 	if err := report.Err(); err != nil {
-		return network.Network{}, malformed("read_network", err.Error())
+		return network.Network{}, nil, malformed("read_network", err.Error())
 	}
-	return n, nil
+	return n, report, nil
 }
 
 // listACLs filters by itself, since the API lists only a whole region's.

@@ -18,8 +18,9 @@ var simulatedAPIServer = netip.MustParseAddrPort("10.243.65.4:6443")
 
 func readNetwork(t *testing.T, account ibmsim.Account) network.Network {
 	t.Helper()
-	n, err := newCloud(t, ibmsim.Options{Account: &account, MaxPageSize: 1}).Network(t.Context(), "eu-de-default-vpc")
+	n, report, err := newCloud(t, ibmsim.Options{Account: &account, MaxPageSize: 1}).Network(t.Context(), "eu-de-default-vpc")
 	require.NoError(t, err)
+	assert.Empty(t, report)
 	return n
 }
 
@@ -79,7 +80,7 @@ func TestNetworkKnowsInstancesGroupsAndFloatingIPs(t *testing.T) {
 	require.NoError(t, err)
 	c.advance(time.Minute)
 
-	n, err := c.Network(t.Context(), account.VPCs[0].ID)
+	n, _, err := c.Network(t.Context(), account.VPCs[0].ID)
 	require.NoError(t, err)
 	assert.Equal(t, []network.Interface{
 		{Name: "worker", Address: netip.MustParseAddr("10.243.0.4"), Subnet: account.Subnets[0].ID, SecurityGroups: workers},
@@ -87,16 +88,25 @@ func TestNetworkKnowsInstancesGroupsAndFloatingIPs(t *testing.T) {
 	}, n.Interfaces)
 }
 
+func TestNetworkWarnsOfAProtocolThatItDoesNotKnow(t *testing.T) {
+	account := ibmsim.DefaultAccount()
+	account.SecurityGroups[0].Rules[0].Protocol = "newly_invented"
+	_, report, err := newCloud(t, ibmsim.Options{Account: &account}).Network(t.Context(), "eu-de-default-vpc")
+	require.NoError(t, err)
+	require.Len(t, report, 1)
+	assert.Equal(t, "network.unknown-protocol", report[0].Code)
+}
+
 func TestNetworkIsWholeOrAnError(t *testing.T) {
 	c := newCloud(t, ibmsim.Options{})
-	_, err := c.Network(t.Context(), "eu-de-default")
+	_, _, err := c.Network(t.Context(), "eu-de-default")
 	assert.ErrorIs(t, err, ibmcloud.ErrNotFound)
 	assert.ErrorContains(t, err, "eu-de-default-vpc")
 
 	for range 6 {
 		c.sim.Inject("list_vpc_routing_table_routes", ibmsim.FaultServerError)
 	}
-	n, err := c.Network(t.Context(), "eu-de-default-vpc")
+	n, _, err := c.Network(t.Context(), "eu-de-default-vpc")
 	assert.ErrorIs(t, err, ibmcloud.ErrUnavailable)
 	assert.Zero(t, n)
 }
@@ -123,7 +133,7 @@ func TestAnAdditionWhoseReplyIsLostIsNotSentAgain(t *testing.T) {
 		assert.Equal(t, 2, c.sim.Calls()[operation], "one that did nothing, and one that was carried out")
 		require.NoError(t, add(), "a later process finds the name taken by the same thing")
 	}
-	n, err := c.Network(ctx, a.VPCs[0].ID)
+	n, _, err := c.Network(ctx, a.VPCs[0].ID)
 	require.NoError(t, err)
 	assert.Len(t, n.SecurityGroups[0].Rules, len(a.SecurityGroups[0].Rules)+1)
 	assert.Len(t, n.ACLs[0].Rules, len(a.Network.ACLs[0].Rules)+1)

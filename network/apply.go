@@ -12,7 +12,7 @@ import (
 // Each Add must do nothing if something of that name is there already.
 type Cloud interface {
 	// Network takes a VPC's name or ID, and AddRoute its ID.
-	Network(ctx context.Context, vpc string) (Network, error)
+	Network(ctx context.Context, vpc string) (Network, joinery.Report, error)
 	AddRule(ctx context.Context, rule Rule) error
 	AddACLRule(ctx context.Context, rule ACLRule) error
 	AddRoute(ctx context.Context, vpc string, route Route) error
@@ -44,11 +44,12 @@ func Apply(ctx context.Context, cloud Cloud, request Request, options ApplyOptio
 		report.AddError("network.bad-value", "request", "applying needs a VPC and a security group", "name both")
 		return applied, report, nil
 	}
-	live, err := cloud.Network(ctx, request.VPC)
+	live, warnings, err := cloud.Network(ctx, request.VPC)
 	if err != nil {
 		return applied, nil, fmt.Errorf("reading the VPC: %w", err)
 	}
 	applied.Plan, report = live.Plan(request)
+	report = append(warnings, report...)
 	changes := applied.changes(cloud)
 	if options.Approved != nil {
 		approved := options.Approved.changes(cloud)

@@ -44,10 +44,12 @@ func (s *vpcSource) read(cmd *cobra.Command) (vpcInput, error) {
 		return input, errors.New("--live needs --vpc")
 	case s.live:
 		client, err := liveClient(s.region)
-		if err == nil {
-			cli.Progress(cmd, "Reading the VPC %s", s.vpc)
-			input.Network, err = client.Network(cmd.Context(), s.vpc)
+		if err != nil {
+			return input, err
 		}
+		cli.Progress(cmd, "Reading the VPC %s", s.vpc)
+		live, warnings, err := client.Network(cmd.Context(), s.vpc)
+		input.Network, input.report = live, append(input.report, warnings...)
 		return input, err
 	case len(input.files) == 0:
 		return input, errors.New("give the VPC with -f, or read it with --live")

@@ -21,7 +21,7 @@ func (r *resolution) checkNetwork(ctx context.Context) (joinery.Report, error) {
 	}
 	cluster := r.Bootstrap.Cluster
 	apiServer := apiServerAddress(cluster)
-	report := network.CheckAddresses(r.allSubnets, cluster, apiServer.Addr())
+	report := append(network.CheckAddresses(r.allSubnets, cluster, apiServer.Addr()), snapshot.warnings...)
 	if network.Unencapsulated(cluster.CNI) && !r.Spec.AllowIPSpoofing {
 		report.AddError("nodeclass.ip-spoofing", "spec.allowIPSpoofing", string(cluster.CNI.Name)+" sends pods' own addresses over the VPC, which drops them unless the interface allows IP spoofing",
 			"set it, and add routes to the pod ranges with `joinery network plan`; or give the CNI a VXLAN tunnel")
@@ -31,7 +31,7 @@ func (r *resolution) checkNetwork(ctx context.Context) (joinery.Report, error) {
 	var bySubnet joinery.Report
 	for _, subnet := range r.subnets {
 		node := network.Node{Subnet: subnet.ID, SecurityGroups: r.Instance.SecurityGroups, PeerSubnets: r.Subnets}
-		findings := waive(r.class, append(snapshot.CheckNode(node, cluster, apiServer), r.checkWayOut(snapshot, node, subnet)...))
+		findings := waive(r.class, append(snapshot.CheckNode(node, cluster, apiServer), r.checkWayOut(snapshot.Network, node, subnet)...))
 		if !findings.HasErrors() {
 			usable = append(usable, subnet.ID)
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/network"
 )
@@ -24,28 +25,30 @@ type snapshots struct {
 
 type keptNetwork struct {
 	network.Network
+	warnings  joinery.Report
 	keepUntil time.Time
 }
 
 // readNetwork reuses a large VPC's snapshot, but never for a class that is new, changed or waiting for a fix.
-func (r *resolution) readNetwork(ctx context.Context) (network.Network, error) {
+func (r *resolution) readNetwork(ctx context.Context) (keptNetwork, error) {
 	last, now := r.class.StatusConditions().Get(v1alpha1.ConditionNetworkReady), r.Clock.Now()
 	r.networks.mu.Lock()
 	kept := r.networks.byVPC[r.VPC.ID]
 	r.networks.mu.Unlock()
 	if last.IsTrue() && last.ObservedGeneration == r.class.Generation && now.Before(kept.keepUntil) {
-		return kept.Network, nil
+		return kept, nil
 	}
 
-	fresh, err := r.ibm.Network(ctx, r.VPC.ID)
+	fresh, warnings, err := r.ibm.Network(ctx, r.VPC.ID)
 	if err != nil {
-		return fresh, err
+		return keptNetwork{}, err
 	}
+	kept = keptNetwork{fresh, warnings, now.Add(min(keepAtMost, time.Duration(len(fresh.Interfaces)/instancesPerPage)*keepPerPage))}
 	r.networks.mu.Lock()
 	defer r.networks.mu.Unlock()
 	if r.networks.byVPC == nil {
 		r.networks.byVPC = map[string]keptNetwork{}
 	}
-	r.networks.byVPC[r.VPC.ID] = keptNetwork{fresh, now.Add(min(keepAtMost, time.Duration(len(fresh.Interfaces)/instancesPerPage)*keepPerPage))}
-	return fresh, nil
+	r.networks.byVPC[r.VPC.ID] = kept
+	return kept, nil
 }
