@@ -66,6 +66,15 @@ func TestLaunchesThatFailEarlyCloseNothingAndTheNextSatisfiesItsOwnRequirements(
 		require.True(t, cloudprovider.IsInsufficientCapacityError(err), "%v", err)
 	}
 
+	// Karpenter may hand over a copy from before it ended the claim.
+	ended := w.claims()[0]
+	stale := claimFor(ended.Name, "default", "bx2-2x8")
+	require.NoError(t, w.Admin.Patch(ctx, &ended, client.RawPatch(types.JSONPatchType, []byte(`[{"op":"add","path":"/metadata/finalizers/-","value":"example.com/hold"}]`))))
+	require.NoError(t, w.Admin.Delete(ctx, &ended))
+	w.until("the provider has seen the deletion", func() bool { return w.Cloud.Calls()["delete_instance"] > 0 })
+	_, err := p.Create(ctx, stale)
+	require.ErrorContains(t, err, "deleted before its turn")
+
 	claim := claimFor("good", "default", "bx2-2x8", "bx2-4x16")
 	launched, err := p.Create(ctx, claim)
 	require.NoError(t, err)

@@ -65,7 +65,7 @@ func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 	if p.isEnded(ctx, claim) {
 		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("the claim was deleted before its turn came"))
 	}
-	if class, err = p.readyClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
+	if class, err = p.currentClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
 		return nil, err
 	}
 	ibm, err := p.Account.Client(ctx, class.Spec.Region)
