@@ -20,7 +20,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/demo"
@@ -33,10 +32,8 @@ import (
 func kubeconfigOf(t *testing.T, world *sandbox.Sandbox, namespace string) (path string, client kubernetes.Interface) {
 	account, err := world.ServiceAccountConfig(t.Context(), namespace, "karpenter")
 	require.NoError(t, err)
-	config, path := clientcmd.GetConfigFromFileOrDie(world.Kubeconfig), filepath.Join(t.TempDir(), "kubeconfig")
-	user := config.AuthInfos["admin"]
-	user.ClientCertificateData, user.ClientKeyData, user.Token = nil, nil, account.BearerToken
-	require.NoError(t, clientcmd.WriteToFile(*config, path))
+	path = filepath.Join(t.TempDir(), "kubeconfig")
+	require.NoError(t, world.WriteKubeconfigFor(account, path))
 	return path, kubernetes.NewForConfigOrDie(account)
 }
 

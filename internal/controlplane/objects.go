@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/joinery/joinery/internal/manifest"
 )
@@ -78,6 +79,17 @@ func (cp *ControlPlane) ServiceAccountConfig(ctx context.Context, namespace, nam
 	config := rest.AnonymousClientConfig(cp.Config)
 	config.BearerToken = token.Status.Token
 	return config, nil
+}
+
+// WriteKubeconfigFor writes a kubeconfig with exactly the rights of a service account, as ServiceAccountConfig gave it.
+func (cp *ControlPlane) WriteKubeconfigFor(account *rest.Config, path string) error {
+	config, err := clientcmd.LoadFromFile(cp.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	user := config.AuthInfos["admin"]
+	user.ClientCertificateData, user.ClientKeyData, user.Token = nil, nil, account.BearerToken
+	return clientcmd.WriteToFile(*config, path)
 }
 
 // publishKubeadmObjects writes what `kubeadm init` leaves for joining nodes to read.

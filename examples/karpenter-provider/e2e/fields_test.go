@@ -117,7 +117,7 @@ func TestEveryFieldShowsInTheCloudOrOnTheNode(t *testing.T) {
 	for _, want := range []string{"ann:p%40ss%20word@proxy.example.com:3128", "corp.example", "10.243.65.4", "172.21.0.0/16", "10.243.128.0/18"} {
 		assert.Contains(t, proxied.UserData, want)
 	}
-	assert.NotRegexp(t, "ss(%20| )word", fmt.Sprint(w.class("proxy").Status, w.logged()))
+	assert.NotRegexp(t, "ss(%20| )word", fmt.Sprint(w.class("proxy").Status, w.log.String()))
 	assert.Contains(t, w.class("proxy").StatusConditions().Get(v1alpha1.ConditionBootstrapReady).Message, "proxy.api-server-proxied")
 	assert.False(t, proxied.Spot, "spot must be asked for")
 	assert.True(t, w.instanceOf("spot").Spot)

@@ -81,7 +81,7 @@ func TestWrongAPIKeyIsReportedWithoutTheKeyAndCanBeCorrected(t *testing.T) {
 	}
 	w.apply(secret("hunter2"), class("default", minimalSpec))
 	assert.Contains(t, w.problem("default", v1alpha1.ConditionCredentialsReady), "API key is not valid")
-	assert.NotContains(t, fmt.Sprint(w.class("default").Status, w.logged()), "hunter2")
+	assert.NotContains(t, fmt.Sprint(w.class("default").Status, w.log.String()), "hunter2")
 
 	w.apply(secret(ibmsim.APIKey))
 	w.untilLater("the class is Ready", func() bool { return w.class("default").StatusConditions().Root().IsTrue() })
@@ -92,6 +92,6 @@ func TestOutageAtIBMLeavesAReadyClassReady(t *testing.T) {
 	w.applyReady("default", minimalSpec)
 	w.Cloud.SetFaults(ibmsim.Faults{Rate: 1, Kinds: []ibmsim.Fault{ibmsim.FaultEdgeError}})
 	w.apply(strings.Replace(class("default", minimalSpec), "name: default", "name: default, annotations: {look: again}", 1))
-	w.until("the check has failed", func() bool { return strings.Contains(w.logged(), "list_vpcs: no clear answer") })
+	w.until("the check has failed", func() bool { return strings.Contains(w.log.String(), "list_vpcs: no clear answer") })
 	assert.True(t, w.class("default").StatusConditions().Root().IsTrue())
 }

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/go-logr/logr/funcr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -44,9 +42,7 @@ type world struct {
 	t        *testing.T
 	provider *sandbox.Provider
 	adjust   []func(*operator.Options)
-
-	mu  sync.Mutex
-	log strings.Builder
+	log      sandbox.Log
 }
 
 func newWorld(t *testing.T, options sandbox.Options, adjust ...func(*operator.Options)) *world {
@@ -65,7 +61,7 @@ func newWorld(t *testing.T, options sandbox.Options, adjust ...func(*operator.Op
 		if w.provider != nil {
 			assert.NoError(t, w.provider.Stop())
 		}
-		logged := w.logged()
+		logged := w.log.String()
 		assert.NotContains(t, logged, ibmsim.APIKey)
 		assert.NotContains(t, logged, "system:serviceaccount:karpenter:karpenter\\\" cannot", "the chart's RBAC must be enough")
 		if t.Failed() {
@@ -79,18 +75,8 @@ func newWorld(t *testing.T, options sandbox.Options, adjust ...func(*operator.Op
 
 func (w *world) startProvider() {
 	var err error
-	w.provider, err = w.StartProvider(context.Background(), funcr.New(func(_, line string) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.log.WriteString(line + "\n")
-	}, funcr.Options{}), w.adjust...)
+	w.provider, err = w.StartProvider(context.Background(), w.log.Logger(), w.adjust...)
 	require.NoError(w.t, err)
-}
-
-func (w *world) logged() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.log.String()
 }
 
 func (w *world) apply(manifests ...string) {
@@ -199,17 +185,14 @@ func (w *world) count(label string) map[string]int {
 	return counts
 }
 
-// ibm is a client of the cloud for someone other than the provider.
 func (w *world) ibm() *ibmcloud.Client {
-	ibm, err := ibmcloud.New(ibmcloud.Options{Region: "eu-de", APIKey: ibmsim.APIKey, Endpoints: ibmcloud.EndpointsAt(w.Cloud.URL())})
+	ibm, err := w.OtherClient()
 	require.NoError(w.t, err)
 	return ibm
 }
 
 func (w *world) createByHand(name string, subnet ibmsim.Subnet) ibmcloud.Instance {
-	instance, err := w.ibm().CreateInstance(w.t.Context(), ibmcloud.InstanceSpec{
-		Name: name, Profile: "cx2-2x4", Zone: subnet.Zone, VPC: subnet.VPC, Subnet: subnet.ID, Image: ibmsim.DefaultAccount().Images[0].ID,
-	})
+	instance, err := w.CreateByHand(w.t.Context(), name, subnet)
 	require.NoError(w.t, err)
 	return instance
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
@@ -25,10 +26,7 @@ const (
 	pastShortages = 190 * time.Second
 )
 
-var badFaults = ibmsim.Faults{Rate: 0.2, Latency: 10 * time.Millisecond, Kinds: []ibmsim.Fault{
-	ibmsim.FaultThrottle, ibmsim.FaultEdgeThrottle, ibmsim.FaultServerError, ibmsim.FaultEdgeError,
-	ibmsim.FaultReset, ibmsim.FaultHang, ibmsim.FaultLostReply, ibmsim.FaultExpiredToken,
-}}
+var badFaults = ibmsim.Faults{Rate: 0.2, Latency: 10 * time.Millisecond, Kinds: sandbox.BadDayFaults()}
 
 // badDay is one scale-up and scale-down with everything going wrong. The seed fixes what goes wrong, but not how threads interleave.
 type badDay struct {
@@ -88,11 +86,11 @@ func (d *badDay) run(adjust func(*operator.Options)) outcome {
 	d.scaleDown()
 	assert.Empty(d.t, d.Duplicates(), "claims with two instances")
 	d.assertNeighbourIsUntouched()
-	logged := d.logged()
+	logged := d.log.String()
 	assert.NotContains(d.t, logged, ibmsim.APIKey)
 	assert.NotContains(d.t, logged, "Observed a panic")
 	return outcome{
-		created: d.Cloud.InstancesCreated() - neighbours, failedCalls: total(d.Cloud.Failures()), calls: total(d.Cloud.Calls()), leaderKills: int(d.replicas.leaderKills.Load()),
+		created: d.Cloud.InstancesCreated() - neighbours, failedCalls: sandbox.Total(d.Cloud.Failures()), calls: sandbox.Total(d.Cloud.Calls()), leaderKills: int(d.replicas.leaderKills.Load()),
 		soldOut:    strings.Contains(logged, ibmcloud.ReasonNoCapacity),
 		subnetFull: strings.Contains(logged, ibmcloud.ReasonNoAddress) || strings.Contains(logged, ibmcloud.ErrSubnetFull.Error()),
 		orphans:    strings.Contains(logged, "deleting an instance that has no NodeClaim"),
@@ -103,7 +101,8 @@ func (d *badDay) run(adjust func(*operator.Options)) outcome {
 func (d *badDay) settleNeighbour() {
 	for i := range neighbours {
 		name := neighbour.InstanceName("web", fmt.Sprint(i))
-		d.createByHand(name, d.small, neighbour.VolumeTags(name)...)
+		_, err := d.CreateByHand(d.t.Context(), name, d.small, ibmcloud.VolumeSpec{Tags: neighbour.VolumeTags(name)})
+		require.NoError(d.t, err)
 	}
 	d.Cloud.DetachVolume(d.Cloud.Volumes()[1].ID)
 	d.theirVolumes = len(d.Cloud.Volumes())
@@ -113,7 +112,7 @@ func (d *badDay) scaleUp() {
 	size := d.web + d.front
 	d.replicas.planDeaths(d.random, onTheWayUp, 2+size/500, size/2)
 	d.apply(pool("web", "web", forever), pool("front", "front", forever), pods("web", d.web), pods("front", d.front))
-	d.until("the quota is reached", func() bool { return strings.Contains(d.logged(), "create_instance: "+ibmcloud.ErrQuota.Error()) })
+	d.until("the quota is reached", func() bool { return strings.Contains(d.log.String(), "create_instance: "+ibmcloud.ErrQuota.Error()) })
 	d.Cloud.SetQuotas(ibmsim.LargeAccount().Quotas)
 	d.replicas.killOne(d.random)
 	time.Sleep(2 * time.Second)

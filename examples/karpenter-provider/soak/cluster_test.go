@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"github.com/go-logr/logr/funcr"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -45,11 +44,11 @@ type cluster struct {
 	cache cache.Cache
 	// patience only bounds a failing run.
 	patience time.Duration
+	log      sandbox.Log
 
 	mu sync.Mutex
 	// claims has every claim that there has been, by its UID.
 	claims map[string]*claimStory
-	log    strings.Builder
 }
 
 type claimStory struct {
@@ -72,9 +71,9 @@ func follow(t testing.TB, s *sandbox.Sandbox, patience time.Duration) *cluster {
 	require.True(t, c.cache.WaitForCacheSync(t.Context()))
 	t.Cleanup(func() {
 		if directory := os.Getenv("JOINERY_SOAK_LOGS"); directory != "" {
-			assert.NoError(t, os.WriteFile(filepath.Join(directory, strings.ReplaceAll(t.Name(), "/", "-")+".log"), []byte(c.logged()), 0o600))
+			assert.NoError(t, os.WriteFile(filepath.Join(directory, strings.ReplaceAll(t.Name(), "/", "-")+".log"), []byte(c.log.String()), 0o600))
 		}
-		if logged := c.logged(); t.Failed() {
+		if logged := c.log.String(); t.Failed() {
 			t.Logf("calls: %v\nend of the provider's log:\n%s", s.Cloud.Calls(), logged[max(0, len(logged)-6000):])
 		}
 	})
@@ -122,22 +121,6 @@ func (c *cluster) stories(pool string) (stories []claimStory) {
 	return stories
 }
 
-func (c *cluster) Write(text []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.log.Write(text)
-}
-
-func (c *cluster) logger() logr.Logger {
-	return funcr.New(func(_, line string) { fmt.Fprintln(c, time.Now().Format(time.TimeOnly), line) }, funcr.Options{})
-}
-
-func (c *cluster) logged() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.log.String()
-}
-
 // until waits, and says how things stand every half minute.
 func (c *cluster) until(what string, holds func() bool) {
 	c.t.Helper()
@@ -150,7 +133,7 @@ func (c *cluster) until(what string, holds func() bool) {
 			require.Less(c.t, time.Since(start), c.patience, "gave up waiting until %s: %s", what, state)
 		}
 	}
-	fmt.Fprintln(c, time.Now().Format(time.TimeOnly), "waited until", what)
+	fmt.Fprintln(&c.log, time.Now().Format(time.TimeOnly), "waited until", what)
 }
 
 func (c *cluster) running() (n int) {
@@ -192,27 +175,4 @@ func (c *cluster) untilClassesAreReady(names ...string) {
 			return class.StatusConditions().Root().IsTrue()
 		})
 	}
-}
-
-// ibm is a client of the cloud for someone other than the provider.
-func (c *cluster) ibm() *ibmcloud.Client {
-	ibm, err := ibmcloud.New(ibmcloud.Options{Region: "eu-de", APIKey: ibmsim.APIKey, Endpoints: ibmcloud.EndpointsAt(c.Cloud.URL())})
-	require.NoError(c.t, err)
-	return ibm
-}
-
-func (c *cluster) createByHand(name string, subnet ibmsim.Subnet, volumeTags ...string) ibmcloud.Instance {
-	instance, err := c.ibm().CreateInstance(c.t.Context(), ibmcloud.InstanceSpec{
-		Name: name, Profile: "cx2-2x4", Zone: subnet.Zone, VPC: subnet.VPC, Subnet: subnet.ID, Image: ibmsim.DefaultAccount().Images[0].ID,
-		DataVolumes: []ibmcloud.VolumeSpec{{Tags: volumeTags}},
-	})
-	require.NoError(c.t, err)
-	return instance
-}
-
-func total[K comparable](counts map[K]int) (sum int) {
-	for _, n := range counts {
-		sum += n
-	}
-	return sum
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
 
@@ -52,19 +53,24 @@ func lifeCycle(b *testing.B, p *process, nodes int) {
 			}
 		}
 		b.Logf("%s took %.0f s: %v", name, time.Since(start).Seconds(), made)
-		return float64(total(made)), before, p.usage()
+		return float64(sandbox.Total(made)), before, p.usage()
 	}
 
-	calls, idle, after := phase("the launch", func() {
+	launchCalls, idle, _ := phase("the launch", func() {
 		// One in a hundred more will fail, to time how soon that is noticed. Their calls count.
 		p.apply(pods("web", nodes), pods("doomed", doomed))
 		p.untilPending(nodes + doomed)
 		p.apply(pool("web", "web", forever), pool("doomed", "doomed", forever))
 		p.until("all are created", func() bool { return p.Cloud.InstancesCreated() >= nodes+doomed })
 		p.apply(pods("doomed", 0))
-		p.until("every pod runs", func() bool { return p.running() == nodes && len(p.Cloud.Instances()) == nodes && p.allTagged() })
+		p.until("every instance runs and is tagged", func() bool { return p.tagged() == nodes })
 	})
-	b.ReportMetric(calls/n, "launch-calls/node")
+	// A join makes no call, but the lists of a cluster at rest go on for as long as this host needs for the joins.
+	calls, _, after := phase("the remaining joins", func() {
+		p.until("every pod runs", func() bool { return p.running() == nodes && len(p.Cloud.Instances()) == nodes })
+	})
+	b.ReportMetric(launchCalls/n, "launch-calls/node")
+	b.ReportMetric((launchCalls+calls)/n, "launch-and-join-calls/node")
 	b.ReportMetric(1000*(after.cpuSeconds-idle.cpuSeconds)/n, "launch-cpu-ms/node")
 	b.ReportMetric(p.slowestNotice().Seconds(), "failure-noticed-s")
 	b.ReportMetric(float64(p.skew()), "zone-skew")
@@ -87,13 +93,18 @@ func lifeCycle(b *testing.B, p *process, nodes int) {
 
 // untilCatalogueIsWarm waits for the prices, which are read in the background.
 func (c *cluster) untilCatalogueIsWarm() {
-	for last := -1; last != total(c.Cloud.Calls()); time.Sleep(3 * time.Second) {
-		last = total(c.Cloud.Calls())
+	for last := -1; last != sandbox.Total(c.Cloud.Calls()); time.Sleep(3 * time.Second) {
+		last = sandbox.Total(c.Cloud.Calls())
 	}
 }
 
-func (c *cluster) allTagged() bool {
-	return !slices.ContainsFunc(c.Cloud.Instances(), func(i ibmsim.Instance) bool { return !slices.Contains(c.Cloud.Tags(i.CRN), owner.Tag()) })
+func (c *cluster) tagged() (n int) {
+	for _, instance := range c.Cloud.Instances() {
+		if instance.Status == "running" && slices.Contains(c.Cloud.Tags(instance.CRN), owner.Tag()) {
+			n++
+		}
+	}
+	return n
 }
 
 // slowestNotice is the longest time from an instance's failure to the deletion of its claim.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 )
@@ -24,11 +23,8 @@ type process struct {
 func startProcess(c *cluster, program string) *process {
 	account, err := c.ServiceAccountConfig(c.t.Context(), sandbox.Namespace, sandbox.Namespace)
 	require.NoError(c.t, err)
-	config, err := clientcmd.LoadFromFile(c.Kubeconfig)
-	require.NoError(c.t, err)
-	user, kubeconfig := config.AuthInfos["admin"], filepath.Join(c.t.TempDir(), "kubeconfig")
-	user.ClientCertificateData, user.ClientKeyData, user.Token = nil, nil, account.BearerToken
-	require.NoError(c.t, clientcmd.WriteToFile(*config, kubeconfig))
+	kubeconfig := filepath.Join(c.t.TempDir(), "kubeconfig")
+	require.NoError(c.t, c.WriteKubeconfigFor(account, kubeconfig))
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(c.t, err)
@@ -38,7 +34,7 @@ func startProcess(c *cluster, program string) *process {
 
 	cmd := exec.CommandContext(c.t.Context(), program, "run", "--kubeconfig", kubeconfig, "--ibm-endpoint", c.Cloud.URL(), "--cluster-id", string(owner),
 		"--bind-address=127.0.0.1", "--metrics-port", port, "--health-probe-port=0", "--disable-leader-election")
-	cmd.Stdout, cmd.Stderr = c, c
+	cmd.Stdout, cmd.Stderr = &c.log, &c.log
 	require.NoError(c.t, cmd.Start())
 	c.t.Cleanup(func() { _ = cmd.Wait() }) // The context has killed it by then.
 	return &process{c, "http://" + address + "/metrics"}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeclaim/lifecycle"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
 
@@ -35,7 +36,8 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 	// No machine boots during the burst, since a small host could not join them as fast as it creates them.
 	const bootAfter = 4 * time.Minute
 	c := limitedCluster(b, perSecond, retryAfter, bootAfter, func(o *operator.Options) { o.CollectInterval = collectEvery })
-	orphan := c.createByHand("not-yet-ours", ibmsim.LargeAccount().Subnets[0])
+	orphan, err := c.CreateByHand(b.Context(), "not-yet-ours", ibmsim.LargeAccount().Subnets[0])
+	require.NoError(b, err)
 	c.apply(pool("old", "web", forever), pods("old", old))
 	c.until("the old nodes are launched", func() bool { return c.Cloud.InstancesCreated() == 1+old })
 	c.Clock.Advance(bootAfter) // They boot, and the orphan is old enough.
@@ -43,7 +45,7 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 	c.apply(pods("old", 0), pods("web", burst))
 	c.untilPending(burst)
 
-	callsBefore, refusedBefore := total(c.Cloud.Calls()), total(c.Cloud.Failures())
+	callsBefore, refusedBefore := sandbox.Total(c.Cloud.Calls()), sandbox.Total(c.Cloud.Failures())
 	c.apply(pool("web", "web", forever))
 	c.until("a fifth are created", func() bool { return c.Cloud.InstancesCreated() > burst/5 })
 	asked := time.Now()
@@ -61,7 +63,7 @@ func rateLimited(b *testing.B, perSecond float64, retryAfter bool) {
 	b.ReportMetric(created[0].CreatedAt.Sub(firstClaim).Seconds(), "first-claim-to-first-create-s")
 	b.ReportMetric(took, "first-to-last-create-s")
 	b.ReportMetric(took/(burst/perSecond), "times-the-floor")
-	b.ReportMetric(100*float64(total(c.Cloud.Failures())-refusedBefore)/float64(total(c.Cloud.Calls())-callsBefore), "%-429")
+	b.ReportMetric(100*float64(sandbox.Total(c.Cloud.Failures())-refusedBefore)/float64(sandbox.Total(c.Cloud.Calls())-callsBefore), "%-429")
 	b.ReportMetric(float64(len(c.stories("web"))), "claims")
 	b.ReportMetric(0, "ns/op")
 }
@@ -86,7 +88,7 @@ func BenchmarkOneCreateASecond(b *testing.B) {
 	slices.Sort(lives)
 	require.NotEmpty(b, lives)
 	assert.Less(b, slices.Max(lives), lifecycle.LaunchTimeout)
-	assert.LessOrEqual(b, len(lives), strings.Count(c.logged(), "too many launches are waiting"), "each says why it ended")
+	assert.LessOrEqual(b, len(lives), strings.Count(c.log.String(), "too many launches are waiting"), "each says why it ended")
 	b.ReportMetric(time.Since(start).Seconds(), "all-run-s")
 	b.ReportMetric(float64(len(lives)), "claims-ended")
 	b.ReportMetric(lives[len(lives)/2].Seconds(), "median-ended-after-s")
@@ -101,7 +103,7 @@ func limitedCluster(b *testing.B, perSecond float64, retryAfter bool, bootAfter 
 		PendingFor: bootAfter, Variants: ibmsim.Variants{NoRetryAfter: !retryAfter},
 		Faults: ibmsim.Faults{CreatesPerSecond: perSecond, Latency: 50 * time.Millisecond},
 	})
-	provider, err := c.StartProvider(b.Context(), c.logger(), asDeployed, adjust)
+	provider, err := c.StartProvider(b.Context(), c.log.Logger(), asDeployed, adjust)
 	require.NoError(b, err)
 	b.Cleanup(func() { assert.NoError(b, provider.Stop()) })
 	c.apply(class("web", ""))

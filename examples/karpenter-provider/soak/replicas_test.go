@@ -44,11 +44,11 @@ func startReplicas(c *cluster, adjust func(*operator.Options)) *replicas {
 	for i := range r.current {
 		all.Go(func() {
 			for ctx.Err() == nil {
-				provider, err := c.StartProvider(ctx, c.logger(), adjust, func(o *operator.Options) {
+				provider, err := c.StartProvider(ctx, c.log.Logger(), adjust, func(o *operator.Options) {
 					o.ClusterID, o.Core.DisableLeaderElection, o.Core.LeaderElectionName = string(owner), false, operator.LeaseName
 				})
 				if err != nil {
-					fmt.Fprintln(c, "a replica did not start:", err)
+					fmt.Fprintln(&c.log, "a replica did not start:", err)
 					time.Sleep(time.Second)
 					continue
 				}
@@ -57,7 +57,7 @@ func startReplicas(c *cluster, adjust func(*operator.Options)) *replicas {
 				r.current[i] = provider
 				r.mu.Unlock()
 				<-provider.Ended
-				all.Go(func() { fmt.Fprintln(c, "a replica ended:", provider.Stop()) })
+				all.Go(func() { fmt.Fprintln(&c.log, "a replica ended:", provider.Stop()) })
 			}
 		})
 	}

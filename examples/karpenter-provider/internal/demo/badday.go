@@ -9,6 +9,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
 
@@ -17,10 +18,7 @@ func (o Options) isBadDay() bool { return o.Cloud.Faults.Rate > 0 }
 // worsened adds what a real bad day has beside refused calls: calls that hang, and lists that lag.
 func worsened(cloud ibmsim.Options) ibmsim.Options {
 	cloud.Variants.ListLag = 2 * time.Second
-	cloud.Faults.Kinds = []ibmsim.Fault{
-		ibmsim.FaultThrottle, ibmsim.FaultEdgeThrottle, ibmsim.FaultServerError, ibmsim.FaultEdgeError,
-		ibmsim.FaultReset, ibmsim.FaultHang, ibmsim.FaultLostReply, ibmsim.FaultExpiredToken,
-	}
+	cloud.Faults.Kinds = sandbox.BadDayFaults()
 	return cloud
 }
 

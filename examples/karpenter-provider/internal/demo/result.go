@@ -11,6 +11,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 	"github.com/joinery/joinery/internal/cli"
 )
@@ -66,16 +67,9 @@ func (r *Result) WriteText(w io.Writer, _ string) error {
 	}
 	_, err := fmt.Fprintf(w, "\n%d of %d pods ran on %d nodes in %d zones, at an illustrative $%s an hour.\n"+
 		"The simulated cloud had %d calls and created %d instances; %d are left. That took %.0f s.\n",
-		r.PodsScheduled, r.Pods, r.Nodes, len(r.NodesByZone), r.HourlyPrice, sum(r.APICalls), r.InstancesCreated, r.InstancesLeft, r.Seconds)
-	if failed := sum(r.FailedCalls); failed > 0 && err == nil {
+		r.PodsScheduled, r.Pods, r.Nodes, len(r.NodesByZone), r.HourlyPrice, sandbox.Total(r.APICalls), r.InstancesCreated, r.InstancesLeft, r.Seconds)
+	if failed := sandbox.Total(r.FailedCalls); failed > 0 && err == nil {
 		_, err = fmt.Fprintf(w, "%d of those calls failed, and lists lagged. Times that the provider was killed: %d.\n", failed, r.Restarts)
 	}
 	return err
-}
-
-func sum[K comparable](counts map[K]int) (total int) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
 }
