@@ -58,6 +58,9 @@ func parseEntry(text string) (entry, error) {
 		given := strings.Count(octets, ".")
 		return parseRange(fmt.Sprintf("%s%s0/%d", octets, strings.Repeat("0.", 3-given), 8*given))
 	case patternSyntax.MatchString(text):
+		if strings.Contains(text, "..") {
+			return entry{}, errors.New("has two dots in a row, which no host name has")
+		}
 		return entry{kind: kindPattern, name: text}, nil
 	}
 	host, port, err := splitPort(text)

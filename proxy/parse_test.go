@@ -129,7 +129,7 @@ func TestCredentialsFromASecretAreTakenLiterally(t *testing.T) {
 }
 
 func FuzzParseList(f *testing.F) {
-	for _, seed := range []string{"a.test, *.b.test.;10.0.0.1/8", "- '[::1]:80'\n- x* # y", `["<local>","10.*"]`, "[::1],[::2]", "u:p@h", "ü.de:1", "::ffff:1.2.3.4/126", "*", "a.* *a."} {
+	for _, seed := range []string{"a.test, *.b.test.;10.0.0.1/8", "- '[::1]:80'\n- x* # y", `["<local>","10.*"]`, "[::1],[::2]", "u:p@h", "ü.de:1", "::ffff:1.2.3.4/126", "*", "a.* *a.", "*a.."} {
 		f.Add(seed)
 	}
 	inert := regexp.MustCompile(`^[a-z0-9_.:/*<>\[\],-]*$`)
