@@ -29,6 +29,8 @@ var (
 	mimeStart    = regexp.MustCompile(`(?im)\A([\w-]+:.*\n|[ \t].*\n)*?(content-type|mime-version):`)
 	laterMarker  = regexp.MustCompile(`(?m)^(#!|#cloud-config)`)
 	partFileName = regexp.MustCompile(`^[\w.-]+$`)
+	// A file that was converted twice has more than one CR.
+	windowsLineEnd = regexp.MustCompile(`\r+\n`)
 )
 
 // userParts splits the user's own data into a flat list of parts.
@@ -50,10 +52,10 @@ func userParts(userData string) ([]part, joinery.Report) {
 
 // cleanText removes what editors add and cloud-init would trip over.
 func cleanText(text string) string {
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
+	if text = strings.TrimLeft(text, "\ufeff \t\r\n"); !strings.Contains(text, "\n") {
+		return strings.ReplaceAll(text, "\r", "\n")
 	}
-	return strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), "\ufeff \t\n")
+	return windowsLineEnd.ReplaceAllLiteralString(text, "\n")
 }
 
 type partReader struct {

@@ -12,7 +12,7 @@ const mixed = "Content-Type: multipart/mixed; boundary=B\n\n"
 
 func FuzzUserParts(f *testing.F) {
 	for _, seed := range []string{
-		"#!/bin/sh\necho é\n", "\ufeff#cloud-config\r\nruncmd: [a]\r\n",
+		"#!/bin/sh\necho é\n", "\ufeff#cloud-config\r\nruncmd: [a]\r\n", "#!/bin/sh\r\r\r\n\xff", "\n#!/bin/sh\r\xff",
 		mixed + "--B\nContent-Disposition: attachment; filename=part-002\nMerge-Type: list(append)\n\n#cloud-config\na: b\n--B\n\n#!/bin/sh\n--B--\n",
 		mixed + "--B\nContent-Type: application/x-gzip\nContent-Transfer-Encoding: base64\n\nH4sIAA==\n--B\n",
 		mixed + "--B\nContent-Type: multipart/mixed; boundary=C\n\n--C\nContent-Transfer-Encoding: quoted-printable\n\n#!/bin/sh=0Aa\n--C--\n--B--",
