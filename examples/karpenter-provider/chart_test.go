@@ -17,12 +17,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	flowcontrolv1 "k8s.io/api/flowcontrol/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/demo"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 	"github.com/joinery/joinery/internal/testenv"
@@ -131,6 +134,20 @@ func TestHelmInstallsTwoReplicasThatWorkUnderItsRBAC(t *testing.T) {
 	assert.Equal(t, 2, world.Cloud.InstancesCreated())
 
 	assertOnlyJoinTokensCanBeWritten(t, world, asProvider)
+	assertTheLeaseHasAQueueOfItsOwn(t, world, namespace)
+}
+
+func assertTheLeaseHasAQueueOfItsOwn(t *testing.T, world *sandbox.Sandbox, namespace string) {
+	level, err := world.Client.FlowcontrolV1().PriorityLevelConfigurations().Get(t.Context(), "leader-election", metav1.GetOptions{})
+	require.NoError(t, err)
+	account, err := world.ServiceAccountConfig(t.Context(), namespace, "karpenter")
+	require.NoError(t, err)
+	asProvider, err := rest.HTTPClientFor(account)
+	require.NoError(t, err)
+	response, err := asProvider.Get(account.Host + "/apis/coordination.k8s.io/v1/namespaces/" + namespace + "/leases/" + operator.LeaseName)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	assert.Equal(t, string(level.UID), response.Header.Get(flowcontrolv1.ResponseHeaderMatchedPriorityLevelConfigurationUID))
 }
 
 func assertOnlyJoinTokensCanBeWritten(t *testing.T, world *sandbox.Sandbox, asProvider kubernetes.Interface) {

@@ -126,6 +126,22 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: joinery-karpent
 subjects:
   - {kind: ServiceAccount, name: karpenter, namespace: karpenter}
 ---
+# Without this, renewals of the lease queue in the API server behind the provider's own burst of launches.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: joinery-karpenter-lease
+spec:
+  priorityLevelConfiguration: {name: leader-election}
+  matchingPrecedence: 200
+  distinguisherMethod: {type: ByUser}
+  rules:
+    - subjects:
+        - kind: ServiceAccount
+          serviceAccount: {name: karpenter, namespace: karpenter}
+      resourceRules:
+        - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update], namespaces: ["*"]}
+---
 # Join tokens are written and deleted, and never read.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
