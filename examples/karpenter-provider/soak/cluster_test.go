@@ -53,7 +53,7 @@ type cluster struct {
 
 type claimStory struct {
 	pool, instanceID string
-	// The times are when the watch showed it.
+	// createdAt is when the watch showed it. Under load that is late, so deletedAt is the API server's own stamp, rounded up.
 	createdAt, deletedAt time.Time
 }
 
@@ -105,7 +105,7 @@ func (c *cluster) note(object any) {
 		c.claims[string(claim.UID)] = story
 	}
 	if story.instanceID = cloud.InstanceID(claim); claim.DeletionTimestamp != nil && story.deletedAt.IsZero() {
-		story.deletedAt = c.Clock.Now()
+		story.deletedAt = c.Clock.Now().Add(time.Second - time.Since(claim.DeletionTimestamp.Time))
 	}
 }
 
