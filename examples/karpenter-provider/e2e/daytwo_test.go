@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/x509/pkix"
 	"net"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
@@ -102,4 +104,33 @@ func TestServingCertificatesAreApprovedOnlyForOurNodesOwnAddress(t *testing.T) {
 	request("own", instance.Name, instance.Address.String())
 	w.until("ours are decided", func() bool { return decision("own") != "" && decision("wrong-address") != "" })
 	assert.Equal(t, "Approved,Denied,", strings.Join([]string{decision("own"), decision("wrong-address"), decision("foreign")}, ","))
+}
+
+// slowDeletes is an API server whose deletes never show in the cache. It refuses the first.
+type slowDeletes struct {
+	client.Writer
+	calls int
+}
+
+func (s *slowDeletes) Delete(context.Context, client.Object, ...client.DeleteOption) error {
+	if s.calls++; s.calls == 1 {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestClaimIsEndedOnceHoweverLateTheCacheShowsIt(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, func(o *operator.Options) { o.WatchInterval = time.Hour })
+	w.applyReady("default", minimalSpec)
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRunning(1)
+	w.Cloud.StopInstance(w.Cloud.Instances()[0].ID, "stopped_by_host_failure")
+
+	server := &slowDeletes{}
+	watcher := &provider.Watcher{Provider: w.provider.Provider, Urgent: server}
+	require.ErrorIs(t, watcher.Pass(t.Context()), context.DeadlineExceeded)
+	for range 3 {
+		require.NoError(t, watcher.Pass(t.Context()))
+	}
+	assert.Equal(t, 2, server.calls)
 }

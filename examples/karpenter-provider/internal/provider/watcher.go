@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -35,8 +36,10 @@ type Watcher struct {
 	Urgent client.Writer
 	// started has the instances that were seen running, and tagged those that need no more tags, by ID.
 	started, tagged map[string]bool
-	lookedAt        time.Time
-	skipNext        bool
+	// ended has the instances whose claims it has deleted, which a busy cluster's cache is slow to show.
+	ended    map[string]bool
+	lookedAt time.Time
+	skipNext bool
 }
 
 // Pass looks once, if an instance is coming or going, or a look is due.
@@ -62,9 +65,23 @@ func (w *Watcher) Pass(ctx context.Context) error {
 	}
 	w.lookedAt, w.skipNext = w.Clock.Now(), len(found) > manyInstances
 	started, tagged, untagged := map[string]bool{}, map[string]bool{}, map[string][]sighting{}
-	var ending errgroup.Group
+	var (
+		ending errgroup.Group
+		mu     sync.Mutex
+		ended  = map[string]bool{}
+	)
 	ending.SetLimit(concurrentEnds)
-	end := func(f sighting, cause string) { ending.Go(func() error { return w.end(ctx, f, cause) }) }
+	end := func(f sighting, cause string) {
+		ending.Go(func() (err error) {
+			if !w.ended[f.ID] {
+				err = w.end(ctx, f, cause)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			ended[f.ID] = err == nil
+			return err
+		})
+	}
 	for _, f := range found {
 		if f.claim == nil || !isLive(f.claim) {
 			continue
@@ -74,7 +91,9 @@ func (w *Watcher) Pass(ctx context.Context) error {
 		case f.gone:
 			end(f, "it no longer exists")
 		case f.LaunchFailure() != "" && f.claim.Status.NodeName == "":
-			w.avoid(f)
+			if !w.ended[f.ID] {
+				w.avoid(f)
+			}
 			end(f, f.LaunchFailure())
 		case f.Interruption() != "":
 			if f.Spot {
@@ -93,7 +112,9 @@ func (w *Watcher) Pass(ctx context.Context) error {
 	for class, instances := range untagged {
 		err = errors.Join(err, w.tag(ctx, class, instances))
 	}
-	return errors.Join(err, ending.Wait())
+	err = errors.Join(err, ending.Wait())
+	w.ended = ended
+	return err
 }
 
 func isLive(claim *karpv1.NodeClaim) bool {
