@@ -84,7 +84,7 @@ func (d *badDay) run(adjust func(*operator.Options)) outcome {
 	d.scaleUp()
 	d.assertNoWantedInstanceWasDeleted()
 	d.scaleDown()
-	assert.Empty(d.t, d.Duplicates(), "claims with two instances")
+	d.assertNoClaimHadTwoInstances()
 	d.assertNeighbourIsUntouched()
 	logged := d.log.String()
 	assert.NotContains(d.t, logged, ibmsim.APIKey)
@@ -131,10 +131,12 @@ func (d *badDay) scaleUp() {
 
 // breakLists cuts lists of instances short in each way, and waits until the provider has met them.
 func (d *badDay) breakLists() {
-	outage := slices.Repeat([]ibmsim.Fault{ibmsim.FaultServerError}, 8)
-	faults := slices.Concat([]ibmsim.Fault{ibmsim.FaultNone}, outage, []ibmsim.Fault{ibmsim.FaultNone, ibmsim.FaultRepeatPage, ibmsim.FaultRepeatPage})
+	// An outage starts after one page, and outlasts the retries of every loop that is listing at the time.
+	outage := append([]ibmsim.Fault{ibmsim.FaultNone}, slices.Repeat([]ibmsim.Fault{ibmsim.FaultServerError}, 18)...)
+	faults := slices.Concat(outage, outage, []ibmsim.Fault{ibmsim.FaultNone, ibmsim.FaultRepeatPage, ibmsim.FaultRepeatPage})
 	before := d.Cloud.Calls()["list_instances"]
 	d.Cloud.Inject("list_instances", faults...)
+	d.Clock.Advance(time.Minute) // The watcher's look is now due.
 	d.until("the broken lists have been read", func() bool { return d.Cloud.Calls()["list_instances"] > before+len(faults)+2 })
 }
 
@@ -148,6 +150,18 @@ func (d *badDay) assertNoWantedInstanceWasDeleted() {
 		if story, wanted := held[instance.ID]; wanted && instance.Reason == "" {
 			assert.True(d.t, instance.Status != "deleting" && story.deletedAt.IsZero(), "%s was healthy, and it or its claim was deleted", instance.Name)
 		}
+	}
+}
+
+// assertNoClaimHadTwoInstances needs both halves: the collector would hide a second instance that had another name.
+func (d *badDay) assertNoClaimHadTwoInstances() {
+	assert.Empty(d.t, d.Duplicates(), "names that two instances had")
+	claimed := map[string]bool{}
+	for _, story := range d.stories("") {
+		claimed[story.instanceName] = true
+	}
+	for _, instance := range d.Cloud.History()[neighbours:] {
+		assert.True(d.t, claimed[instance.Name], "%s is not the name of any claim's instance", instance.Name)
 	}
 }
 

@@ -52,7 +52,7 @@ type cluster struct {
 }
 
 type claimStory struct {
-	pool, instanceID string
+	pool, instanceName, instanceID string
 	// createdAt is when the watch showed it. Under load that is late, so deletedAt is the API server's own stamp, rounded up.
 	createdAt, deletedAt time.Time
 }
@@ -101,7 +101,7 @@ func (c *cluster) note(object any) {
 	defer c.mu.Unlock()
 	story := c.claims[string(claim.UID)]
 	if story == nil {
-		story = &claimStory{pool: claim.Labels[karpv1.NodePoolLabelKey], createdAt: c.Clock.Now()}
+		story = &claimStory{pool: claim.Labels[karpv1.NodePoolLabelKey], instanceName: cloud.InstanceName(owner, claim), createdAt: c.Clock.Now()}
 		c.claims[string(claim.UID)] = story
 	}
 	if story.instanceID = cloud.InstanceID(claim); claim.DeletionTimestamp != nil && story.deletedAt.IsZero() {

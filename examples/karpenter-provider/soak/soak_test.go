@@ -108,7 +108,7 @@ func smallBadDay(t *testing.T, s *sandbox.Sandbox, seed uint64) outcome {
 
 func TestThousandNodesOnABadDay(t *testing.T) {
 	if os.Getenv(seedsVariable) == "" {
-		t.Skip("takes a quarter of an hour; run make soak")
+		t.Skip("takes twenty minutes; run make soak")
 	}
 	seed, _ := seeds(t)
 	d := planBadDay(seed, 990, 10)
