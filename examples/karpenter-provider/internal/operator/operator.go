@@ -155,6 +155,11 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 			return nil, fmt.Errorf("registering %T: %w", c, err)
 		}
 	}
+	if o.Core.FeatureGates.CapacityBuffer {
+		if err := recountAfterBufferDeletes(ctx, m, core); err != nil {
+			return nil, fmt.Errorf("watching CapacityBuffers: %w", err)
+		}
+	}
 	return &Operator{Provider: p, manager: m}, nil
 }
 
