@@ -66,13 +66,23 @@ func TestLaunchesThatFailEarlyCloseNothingAndTheNextSatisfiesItsOwnRequirements(
 		require.True(t, cloudprovider.IsInsufficientCapacityError(err), "%v", err)
 	}
 
-	// Karpenter may hand over a copy from before it ended the claim.
+	// Karpenter may hand over a copy from before the claim was launched, or ended.
 	ended := w.claims()[0]
 	stale := claimFor(ended.Name, "default", "bx2-2x8")
+	again, err := p.Create(ctx, stale)
+	require.NoError(t, err)
+	assert.Equal(t, ended.Status.ProviderID, again.Status.ProviderID)
+	for _, providerID := range []string{"kwok://foreign", "ibm:///eu-de/02b7_gone"} {
+		bound := claimFor("bound", "default", "bx2-2x8")
+		bound.Status.ProviderID = providerID
+		_, err = p.Create(ctx, bound)
+		require.True(t, cloudprovider.IsInsufficientCapacityError(err), "%v", err)
+	}
+	assert.Equal(t, 1, w.Cloud.InstancesCreated())
 	require.NoError(t, w.Admin.Patch(ctx, &ended, client.RawPatch(types.JSONPatchType, []byte(`[{"op":"add","path":"/metadata/finalizers/-","value":"example.com/hold"}]`))))
 	require.NoError(t, w.Admin.Delete(ctx, &ended))
 	w.until("the provider has seen the deletion", func() bool { return w.Cloud.Calls()["delete_instance"] > 0 })
-	_, err := p.Create(ctx, stale)
+	_, err = p.Create(ctx, stale)
 	require.ErrorContains(t, err, "deleted before its turn")
 
 	claim := claimFor("good", "default", "bx2-2x8", "bx2-4x16")

@@ -62,7 +62,8 @@ func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 	}
 	defer p.queue.leave()
 	// The claim and the class may have changed during the wait.
-	if p.isEnded(ctx, claim) {
+	latest := p.latest(ctx, claim)
+	if latest.DeletionTimestamp != nil {
 		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("the claim was deleted before its turn came"))
 	}
 	if class, err = p.currentClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
@@ -71,6 +72,9 @@ func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 	ibm, err := p.Account.Client(ctx, class.Spec.Region)
 	if err != nil {
 		return nil, err
+	}
+	if latest.Status.ProviderID != "" {
+		return p.alreadyLaunched(ctx, ibm, latest, class)
 	}
 	choice, err := p.choose(claim, class)
 	if err != nil {

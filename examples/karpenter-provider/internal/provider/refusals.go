@@ -3,11 +3,13 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
@@ -21,10 +23,26 @@ func (p *Provider) mayBeRepeat(claim *karpv1.NodeClaim) bool {
 	return tried || p.ledSince.IsZero() || claim.CreationTimestamp.Time.Before(p.ledSince)
 }
 
-// isEnded looks past the copy that Karpenter read, which may be from before it ended the claim itself.
-func (p *Provider) isEnded(ctx context.Context, claim *karpv1.NodeClaim) bool {
+// latest looks past the copy that Karpenter read, which may be from before it ended the claim itself. The result is read-only.
+func (p *Provider) latest(ctx context.Context, claim *karpv1.NodeClaim) *karpv1.NodeClaim {
 	var current karpv1.NodeClaim
-	return p.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current, client.UnsafeDisableDeepCopy) == nil && current.DeletionTimestamp != nil
+	if p.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current, client.UnsafeDisableDeepCopy) != nil {
+		return claim
+	}
+	return &current
+}
+
+// alreadyLaunched answers for a claim that has a provider ID, and so may never get another instance.
+func (p *Provider) alreadyLaunched(ctx context.Context, ibm *ibmcloud.Client, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
+	if id := cloud.InstanceID(claim); id != "" {
+		instance, err := ibm.Instance(ctx, id)
+		if err == nil {
+			return p.launched(claim, class, instance)
+		} else if !errors.Is(err, ibmcloud.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("the claim already has the provider ID %s, and no instance has", claim.Status.ProviderID))
 }
 
 // giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
