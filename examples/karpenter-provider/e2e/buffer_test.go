@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -24,6 +25,7 @@ func TestDeletedBuffersNodeGoesThoughNoPodIsPending(t *testing.T) {
 		return meta.IsStatusConditionTrue(buffer.Status.Conditions, "Provisioning")
 	})
 	require.NotEmpty(t, w.claims())
+	time.Sleep(5 * time.Second) // That write starts another round, which would see the deletion by luck.
 
 	require.NoError(t, w.Admin.Delete(t.Context(), &buffer))
 	w.untilLater("the node is gone", func() bool { return len(w.claims()) == 0 })
