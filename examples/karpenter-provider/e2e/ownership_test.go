@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
@@ -93,6 +95,28 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 		assert.True(t, cloudprovider.IsNodeClaimNotFoundError(err), "%v", err)
 		assert.True(t, cloudprovider.IsNodeClaimNotFoundError(p.Delete(ctx, &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{ProviderID: providerID}})))
 	}
+}
+
+func TestAnInstanceIsListedUnderItsOwnIDWhateverItsClaimSays(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	w.applyReady("default", minimalSpec)
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRunning(1)
+	ctx, p, claim := t.Context(), w.provider.Provider, w.claims()[0]
+	own := claim.Status.ProviderID
+	require.NoError(t, w.Admin.Status().Patch(ctx, &claim, client.RawPatch(types.MergePatchType, []byte(`{"status":{"providerID":"kwok://foreign"}}`))))
+	w.until("the provider has seen that", func() bool {
+		return p.Client.Get(ctx, client.ObjectKeyFromObject(&claim), &claim) != nil || claim.Status.ProviderID != own
+	})
+
+	listed, err := p.List(ctx)
+	require.NoError(t, err)
+	var providerIDs []string
+	for _, c := range listed {
+		providerIDs = append(providerIDs, c.Status.ProviderID)
+	}
+	assert.Contains(t, providerIDs, own)
+	assert.NotContains(t, providerIDs, "kwok://foreign", "Karpenter would never collect the claim")
 }
 
 func TestNodeDriftsOnlyWhenItsClassReallyChanges(t *testing.T) {

@@ -122,7 +122,7 @@ func (p *Provider) List(ctx context.Context) ([]*karpv1.NodeClaim, error) {
 	for _, f := range found {
 		switch {
 		case f.gone:
-		case f.claim != nil && f.claim.Status.ProviderID != "":
+		case f.claim != nil && cloud.InstanceID(f.claim) == f.ID:
 			out = append(out, describe(f.Instance, f.region, f.claim.Status.ProviderID))
 		default:
 			out = append(out, describe(f.Instance, f.region, f.prefix+f.ID))
