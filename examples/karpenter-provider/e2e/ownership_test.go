@@ -97,6 +97,27 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 	}
 }
 
+func TestOrphanIsCollectedThoughItsVPCsLastClassHasGone(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, func(o *operator.Options) { o.CollectInterval = time.Hour })
+	ctx, p := t.Context(), w.provider.Provider
+	collector := &provider.Collector{Provider: p, Live: w.Admin, Limit: 9}
+	w.applyReady("default", minimalSpec)
+	w.createByHand(p.Owner.InstanceName("web", "lost"), ibmsim.DefaultAccount().Subnets[0])
+	require.NoError(t, collector.Pass(ctx))
+	require.NoError(t, w.Admin.Delete(ctx, w.class("default")))
+	w.until("the class is gone", func() bool { return p.Classes.Get("default") == nil })
+	require.Zero(t, w.Cloud.Calls()["delete_instance"], "it was too young")
+
+	w.Clock.Advance(3 * time.Minute)
+	require.NoError(t, collector.Pass(ctx))
+	assert.Equal(t, 1, w.Cloud.Calls()["delete_instance"])
+
+	w.Clock.Advance(time.Hour)
+	lists := w.Cloud.Calls()["list_instances"]
+	require.NoError(t, collector.Pass(ctx))
+	assert.Equal(t, lists, w.Cloud.Calls()["list_instances"], "the VPC is forgotten in the end")
+}
+
 func TestAnInstanceIsListedUnderItsOwnIDWhateverItsClaimSays(t *testing.T) {
 	w := newWorld(t, sandbox.Options{})
 	w.applyReady("default", minimalSpec)

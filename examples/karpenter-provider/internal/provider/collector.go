@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,7 +31,7 @@ type Collector struct {
 
 // Pass collects once. A read that fails, even in part, deletes nothing.
 func (c *Collector) Pass(ctx context.Context) error {
-	found, err := c.survey(ctx)
+	found, err := c.survey(ctx, slices.Collect(c.recentScopes())...)
 	if err != nil {
 		return err
 	}
@@ -81,11 +82,7 @@ type strayVolume struct {
 }
 
 func (c *Collector) strayVolumes(ctx context.Context) (strays []strayVolume, _ error) {
-	scopes, err := c.scopes(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	for region := range regionsOf(scopes) {
+	for region := range regionsOf(c.recentScopes()) {
 		ibm, err := c.Account.Client(ctx, region)
 		if err != nil {
 			return nil, err

@@ -75,7 +75,7 @@ func (p *Provider) regionsFor(ctx context.Context, id ibmcloud.ProviderID) (map[
 		return nil, err
 	}
 	scopes, err := p.scopes(ctx, claims)
-	regions := regionsOf(scopes)
+	regions := regionsOf(maps.Keys(scopes))
 	if err == nil && len(regions) == 0 {
 		err = fmt.Errorf("no region is known in which to look for instance %s", id.InstanceID)
 	}

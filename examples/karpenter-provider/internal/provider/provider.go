@@ -42,8 +42,10 @@ type Provider struct {
 	mu sync.Mutex
 	// ledSince tells the claims that an earlier leader may have worked on.
 	ledSince time.Time
-	offers   map[offersKey]*offers
-	tokens   map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+	// usedAt has when a class or a claim was last seen in each VPC.
+	usedAt map[scope]time.Time
+	offers map[offersKey]*offers
+	tokens map[string]bootstrap.Token // Of launches that may be retried, by instance name.
 }
 
 var _ cloudprovider.CloudProvider = (*Provider)(nil)

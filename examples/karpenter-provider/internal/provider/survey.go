@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -14,6 +16,9 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
 )
+
+// rememberScopeFor allows for several passes of the collector.
+const rememberScopeFor = 15 * time.Minute
 
 // scope is a VPC in which we have, or may have, instances.
 type scope struct{ region, vpc string }
@@ -54,11 +59,28 @@ func (p *Provider) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[
 			scopes[s] = cmp.Or(scopes[s], "ibm:///"+s.region+"/")
 		}
 	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.usedAt == nil {
+		p.usedAt = map[scope]time.Time{}
+	}
+	for s := range scopes {
+		p.usedAt[s] = p.Clock.Now()
+	}
 	return scopes, nil
 }
 
+// recentScopes includes the VPCs whose last class has just gone, since an orphan may have been too young to collect then.
+func (p *Provider) recentScopes() iter.Seq[scope] {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	maps.DeleteFunc(p.usedAt, func(_ scope, at time.Time) bool { return p.Clock.Since(at) > rememberScopeFor })
+	return maps.Keys(maps.Clone(p.usedAt))
+}
+
 // survey returns every instance that has this cluster's name or that a claim holds, or an error.
-func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
+// It looks in the VPCs of classes and claims, and in any more that are given.
+func (p *Provider) survey(ctx context.Context, more ...scope) ([]sighting, error) {
 	claims, err := cloud.Claims(ctx, p.Client)
 	if err != nil {
 		return nil, err
@@ -66,6 +88,11 @@ func (p *Provider) survey(ctx context.Context) ([]sighting, error) {
 	scopes, err := p.scopes(ctx, claims)
 	if err != nil {
 		return nil, err
+	}
+	for _, s := range more {
+		if _, current := scopes[s]; !current {
+			scopes[s] = ""
+		}
 	}
 	byID, byName := map[string]*karpv1.NodeClaim{}, map[string]*karpv1.NodeClaim{}
 	for _, claim := range claims {
@@ -133,7 +160,7 @@ func presumed(claim *karpv1.NodeClaim) ibmcloud.Instance {
 	}
 }
 
-func regionsOf(scopes map[scope]string) map[string]bool {
+func regionsOf(scopes iter.Seq[scope]) map[string]bool {
 	regions := map[string]bool{}
 	for s := range scopes {
 		regions[s.region] = true
