@@ -42,7 +42,7 @@ func (p *Provider) alreadyLaunched(ctx context.Context, ibm *ibmcloud.Client, cl
 			return nil, err
 		}
 	}
-	return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("the claim already has the provider ID %s, and no instance has", claim.Status.ProviderID))
+	return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("the claim already has the provider ID %s, which is that of no instance", claim.Status.ProviderID))
 }
 
 // giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
