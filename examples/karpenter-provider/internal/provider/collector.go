@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,7 +30,7 @@ type Collector struct {
 
 // Pass collects once. A read that fails, even in part, deletes nothing.
 func (c *Collector) Pass(ctx context.Context) error {
-	found, err := c.survey(ctx, slices.Collect(c.recentScopes())...)
+	found, err := c.survey(ctx, c.recentScopes()...)
 	if err != nil {
 		return err
 	}

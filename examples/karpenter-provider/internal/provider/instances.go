@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -75,7 +76,7 @@ func (p *Provider) regionsFor(ctx context.Context, id ibmcloud.ProviderID) (map[
 		return nil, err
 	}
 	scopes, err := p.scopes(ctx, claims)
-	regions := regionsOf(maps.Keys(scopes))
+	regions := regionsOf(slices.Collect(maps.Keys(scopes)))
 	if err == nil && len(regions) == 0 {
 		err = fmt.Errorf("no region is known in which to look for instance %s", id.InstanceID)
 	}

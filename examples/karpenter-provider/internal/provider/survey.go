@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -71,11 +70,11 @@ func (p *Provider) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[
 }
 
 // recentScopes includes the VPCs whose last class has just gone, since an orphan may have been too young to collect then.
-func (p *Provider) recentScopes() iter.Seq[scope] {
+func (p *Provider) recentScopes() []scope {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.usedAt, func(_ scope, at time.Time) bool { return p.Clock.Since(at) > rememberScopeFor })
-	return maps.Keys(maps.Clone(p.usedAt))
+	return slices.Collect(maps.Keys(p.usedAt))
 }
 
 // survey returns every instance that has this cluster's name or that a claim holds, or an error.
@@ -160,9 +159,9 @@ func presumed(claim *karpv1.NodeClaim) ibmcloud.Instance {
 	}
 }
 
-func regionsOf(scopes iter.Seq[scope]) map[string]bool {
+func regionsOf(scopes []scope) map[string]bool {
 	regions := map[string]bool{}
-	for s := range scopes {
+	for _, s := range scopes {
 		regions[s.region] = true
 	}
 	return regions
