@@ -30,6 +30,8 @@ const (
 	FaultExpiredToken Fault = "expired-token"
 	// FaultRepeatPage makes a later page name itself as the next.
 	FaultRepeatPage Fault = "repeat-page"
+	// FaultOverride counts, in [Server.Failures], the calls that an [Override] answered. Injecting it does nothing.
+	FaultOverride Fault = "override"
 )
 
 // Faults describe a bad day. The zero value is a good one.
@@ -47,6 +49,7 @@ type Faults struct {
 type faultState struct {
 	Faults
 	injected   map[string][]Fault
+	overrides  []*activeOverride
 	repeatPage bool
 	// createsDueAt is when the creates accepted so far would have ended at the allowed rate.
 	createsDueAt time.Time
@@ -104,7 +107,7 @@ func (s *Server) faultReply(fault Fault, request *http.Request) (refusal reply, 
 		return reply{}, true
 	case FaultExpiredToken:
 		delete(s.tokens, request.Header.Get("Authorization"))
-	case FaultNone, FaultLostReply, FaultRepeatPage:
+	case FaultNone, FaultLostReply, FaultRepeatPage, FaultOverride:
 	}
 	return reply{}, false
 }

@@ -123,6 +123,9 @@ func (s *Server) answer(r route, request *http.Request) (reply, Fault, time.Dura
 			return refusal, fault, latency
 		}
 	}
+	if answer, overridden := s.overrideReply(r.operation, request); overridden {
+		return answer, fault, latency
+	}
 	s.faults.repeatPage = fault == FaultRepeatPage
 	return r.handle(request), fault, latency
 }
