@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/launch"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
@@ -45,7 +45,7 @@ func (slowCluster) Get(context.Context, client.ObjectKey, client.Object, ...clie
 }
 
 func TestClassThatCannotBeReadIsWorthARetryAndIsNoLackOfCapacity(t *testing.T) {
-	_, err := (&provider.Provider{Client: slowCluster{}}).Create(t.Context(), claimFor("a", "default", "bx2-2x8"))
+	_, err := (&launch.Launcher{Client: slowCluster{}}).Create(t.Context(), claimFor("a", "default", "bx2-2x8"))
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	assert.False(t, cloudprovider.IsInsufficientCapacityError(err) || cloudprovider.IsNodeClassNotReadyError(err))
 }

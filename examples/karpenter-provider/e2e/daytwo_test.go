@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
@@ -127,7 +127,7 @@ func TestClaimIsEndedOnceHoweverLateTheCacheShowsIt(t *testing.T) {
 	w.Cloud.StopInstance(w.Cloud.Instances()[0].ID, "stopped_by_host_failure")
 
 	server := &slowDeletes{}
-	watcher := &provider.Watcher{Provider: w.provider.Provider, Urgent: server}
+	watcher := &instance.Watcher{Tracker: w.provider.Instances, Placer: w.provider.Placer, Urgent: server}
 	require.ErrorIs(t, watcher.Pass(t.Context()), context.DeadlineExceeded)
 	for range 3 {
 		require.NoError(t, watcher.Pass(t.Context()))

@@ -41,7 +41,7 @@ func TestPendingPodsBecomeBalancedNodesAndLeaveNothingBehind(t *testing.T) {
 	for _, claim := range w.claims() {
 		node := nodes[slices.IndexFunc(nodes, func(n corev1.Node) bool { return n.Name == claim.Status.NodeName })]
 		instance := instances[slices.IndexFunc(instances, func(i ibmsim.Instance) bool { return i.Name == node.Name })]
-		assert.Equal(t, "ibm://"+ibmsim.DefaultAccount().ID+"///"+string(w.provider.Provider.Owner)+"/"+instance.ID, node.Spec.ProviderID)
+		assert.Equal(t, "ibm://"+ibmsim.DefaultAccount().ID+"///"+string(w.provider.Owner)+"/"+instance.ID, node.Spec.ProviderID)
 		assert.Equal(t, instance.Zone, node.Labels[corev1.LabelTopologyZone])
 		assert.Equal(t, []string{w.class("default").Status.SecurityGroups[0].ID}, instance.SecurityGroups)
 		assert.Nil(t, claim.StatusConditions().Get(karpv1.ConditionTypeDrifted))

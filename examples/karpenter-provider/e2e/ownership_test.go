@@ -14,9 +14,8 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
@@ -24,7 +23,7 @@ import (
 
 func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 	w := newWorld(t, sandbox.Options{Cloud: ibmsim.Options{MaxPageSize: 2}}, func(o *operator.Options) { o.CollectInterval, o.WatchInterval = time.Hour, time.Hour })
-	ctx, p, subnet := t.Context(), w.provider.Provider, ibmsim.DefaultAccount().Subnets[0]
+	ctx, p, subnet := t.Context(), w.provider.Instances, ibmsim.DefaultAccount().Subnets[0]
 	w.applyReady("default", minimalSpec)
 	w.apply(pool("web", "default"), pods("web", 1))
 	w.untilRunning(1)
@@ -53,7 +52,7 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 
 	deleted := func() int { return w.Cloud.Calls()["delete_instance"] }
 	collect := func(dryRun bool, limit int) error {
-		return (&provider.Collector{Provider: p, Live: w.Admin, DryRun: dryRun, Limit: limit}).Pass(ctx)
+		return (&instance.Collector{Tracker: p, Live: w.Admin, DryRun: dryRun, Limit: limit}).Pass(ctx)
 	}
 	require.NoError(t, collect(false, 9))
 	assert.Zero(t, deleted(), "they are too young")
@@ -85,7 +84,7 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 		require.NoError(t, w.Admin.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.NodeSpec{ProviderID: "ibm:///eu-de/" + instance}}))
 	}
 	w.until("only our Node without an instance is collected", func() bool {
-		require.NoError(t, (&provider.Collector{Provider: p}).CollectNodes(ctx))
+		require.NoError(t, (&instance.Collector{Tracker: p}).CollectNodes(ctx))
 		return len(w.nodes()) == 3
 	})
 	assert.False(t, slices.ContainsFunc(w.nodes(), func(n corev1.Node) bool { return n.Name == orphans[0] }))
@@ -99,8 +98,8 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 
 func TestOrphanIsCollectedThoughItsVPCsLastClassHasGone(t *testing.T) {
 	w := newWorld(t, sandbox.Options{}, func(o *operator.Options) { o.CollectInterval = time.Hour })
-	ctx, p := t.Context(), w.provider.Provider
-	collector := &provider.Collector{Provider: p, Live: w.Admin, Limit: 9}
+	ctx, p := t.Context(), w.provider.Instances
+	collector := &instance.Collector{Tracker: p, Live: w.Admin, Limit: 9}
 	w.applyReady("default", minimalSpec)
 	w.createByHand(p.Owner.InstanceName("web", "lost"), ibmsim.DefaultAccount().Subnets[0])
 	require.NoError(t, collector.Pass(ctx))
@@ -123,7 +122,7 @@ func TestAnInstanceIsListedUnderItsOwnIDWhateverItsClaimSays(t *testing.T) {
 	w.applyReady("default", minimalSpec)
 	w.apply(pool("web", "default"), pods("web", 1))
 	w.untilRunning(1)
-	ctx, p, claim := t.Context(), w.provider.Provider, w.claims()[0]
+	ctx, p, claim := t.Context(), w.provider.Instances, w.claims()[0]
 	own := claim.Status.ProviderID
 	require.NoError(t, w.Admin.Status().Patch(ctx, &claim, client.RawPatch(types.MergePatchType, []byte(`{"status":{"providerID":"kwok://foreign"}}`))))
 	w.until("the provider has seen that", func() bool {
@@ -138,32 +137,4 @@ func TestAnInstanceIsListedUnderItsOwnIDWhateverItsClaimSays(t *testing.T) {
 	}
 	assert.Contains(t, providerIDs, own)
 	assert.NotContains(t, providerIDs, "kwok://foreign", "Karpenter would never collect the claim")
-}
-
-func TestNodeDriftsOnlyWhenItsClassReallyChanges(t *testing.T) {
-	w := newWorld(t, sandbox.Options{})
-	w.applyReady("default", minimalSpec)
-	w.apply(pool("web", "default"), pods("web", 1))
-	w.untilRunning(1)
-	claim := w.claims()[0]
-	drift := func(spec string) string {
-		w.applyReady("default", spec)
-		reason, err := w.provider.Provider.IsDrifted(t.Context(), &claim)
-		require.NoError(t, err)
-		return string(reason)
-	}
-	const userData = `, userData: "#!/bin/sh"`
-	assert.Empty(t, drift(specWith("eu-de-default-vpc", ibmsim.DefaultAccount().VPCs[0].ID)), "an ID in place of its name")
-	assert.Equal(t, "ImageDrift", drift(specWith("ubuntu-24-04-2", "debian-12-10")))
-	assert.Equal(t, "SubnetDrift", drift(minimalSpec+", zone: eu-de-3"))
-	assert.Equal(t, "SecurityGroupDrift", drift(specWith("k8s-workers", "default")))
-	assert.Equal(t, "NodeClassDrift", drift(minimalSpec+userData))
-	assert.Equal(t, "44136fa355b3678a", claim.Annotations[v1alpha1.AnnotationHash], "a change to this hash replaces every node, unless the hash version changes too")
-
-	claim.Annotations[v1alpha1.AnnotationClusterVersion], claim.Annotations[v1alpha1.AnnotationClusterCA] = "1.1", "older"
-	assert.Empty(t, drift(minimalSpec), "only on request")
-	assert.Equal(t, "ClusterVersionDrift", drift(minimalSpec+", driftOn: [ClusterMinorVersion]"))
-	assert.Equal(t, "ClusterCADrift", drift(minimalSpec+", driftOn: [ClusterCA]"))
-	claim.Annotations[v1alpha1.AnnotationHashVersion] = "0"
-	assert.Empty(t, drift(minimalSpec+userData), "hashes of two versions are not compared")
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
+// IndexInstanceName finds a NodeClaim of ours by the name that its instance and its Node have, or will have.
+const IndexInstanceName = "instanceName"
+
 // IsOurs reports whether the claim is for an IBMNodeClass of this provider.
 func IsOurs(claim *karpv1.NodeClaim) bool {
 	ref := claim.Spec.NodeClassRef

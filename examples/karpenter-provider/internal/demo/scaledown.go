@@ -40,7 +40,7 @@ func (r *run) scaleDown(ctx context.Context) error {
 	}
 	err := r.follow(ctx, func(v *view) (bool, error) {
 		r.Clock.Advance(5 * time.Second)
-		left, err := r.Leftovers(ctx, r.provider.Provider.Owner)
+		left, err := r.Leftovers(ctx, r.provider.Owner)
 		return v.instances+len(left) == 0, err
 	})
 	if err == nil {

@@ -1,4 +1,5 @@
-package provider
+// Package drift compares how a NodeClaim was launched with what its class asks for now.
+package drift
 
 import (
 	"context"
@@ -18,20 +19,26 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 )
 
-// hashVersion changes whenever specHash would change for a spec that did not. Hashes of two versions are never compared.
+// hashVersion changes whenever SpecHash would change for a spec that did not. Hashes of two versions are never compared.
 const hashVersion = "1"
 
+// Detector answers Karpenter's question whether a NodeClaim has drifted.
+type Detector struct {
+	Client  client.Reader
+	Classes *nodeclass.Store
+}
+
 // IsDrifted compares how the claim was launched with its class now. It makes no call.
-func (p *Provider) IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error) {
+func (d *Detector) IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error) {
 	object := &v1alpha1.IBMNodeClass{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Name: claim.Spec.NodeClassRef.Name}, object); err != nil {
+	if err := d.Client.Get(ctx, client.ObjectKey{Name: claim.Spec.NodeClassRef.Name}, object); err != nil {
 		return "", client.IgnoreNotFound(err)
 	}
-	class := p.Classes.Current(object)
+	class := d.Classes.Current(object)
 	if class == nil {
 		return "", nil // There is nothing to replace the node with.
 	}
-	then, now := claim.Annotations, fingerprint(class)
+	then, now := claim.Annotations, Annotations(class)
 	differs := func(key string) bool { return then[key] != "" && now[key] != "" && then[key] != now[key] }
 	switch {
 	case class.WorkerPool != nil:
@@ -52,11 +59,11 @@ func (p *Provider) IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (clou
 	return "", nil
 }
 
-// fingerprint returns the annotations that say what a node launched now would be like.
-func fingerprint(class *nodeclass.Resolved) map[string]string {
+// Annotations returns the annotations that say what a node launched now would be like.
+func Annotations(class *nodeclass.Resolved) map[string]string {
 	annotations := map[string]string{
 		v1alpha1.AnnotationSecurityGroups: strings.Join(class.Instance.SecurityGroups, ","),
-		v1alpha1.AnnotationHash:           specHash(class),
+		v1alpha1.AnnotationHash:           SpecHash(class),
 		v1alpha1.AnnotationHashVersion:    hashVersion,
 	}
 	if v, err := version.ParseGeneric(class.Bootstrap.Cluster.Version); err == nil {
@@ -66,9 +73,9 @@ func fingerprint(class *nodeclass.Resolved) map[string]string {
 	return annotations
 }
 
-// specHash covers what the user asked to be baked into a node, by ID where there is one. It never covers rendered
+// SpecHash covers what the user asked to be baked into a node, by ID where there is one. It never covers rendered
 // user data, and empty fields are left out, so that neither a new token nor a new release changes a hash.
-func specHash(class *nodeclass.Resolved) string {
+func SpecHash(class *nodeclass.Resolved) string {
 	spec := class.Spec
 	data, _ := json.Marshal(struct { // Plain data always encodes.
 		APIServerEndpoint string                        `json:"apiServerEndpoint,omitempty"`

@@ -1,4 +1,4 @@
-package provider
+package drift
 
 import (
 	"slices"
@@ -32,7 +32,7 @@ func TestFrozenClaimsHaveNotDrifted(t *testing.T) {
 	for _, claim := range frozen.Values[karpv1.NodeClaim](t, "../..", "claim-vpc-*") {
 		i := slices.IndexFunc(classes, func(c v1alpha1.IBMNodeClass) bool { return c.Name == claim.Spec.NodeClassRef.Name })
 		require.GreaterOrEqual(t, i, 0, claim.Name)
-		now := fingerprint(frozenResolution(classes[i]))
+		now := Annotations(frozenResolution(classes[i]))
 		keys := []string{v1alpha1.AnnotationSecurityGroups, v1alpha1.AnnotationClusterVersion, v1alpha1.AnnotationClusterCA}
 		if claim.Annotations[v1alpha1.AnnotationHashVersion] == hashVersion {
 			keys, compared = append(keys, v1alpha1.AnnotationHash), compared+1

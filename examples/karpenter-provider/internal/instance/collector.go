@@ -1,4 +1,4 @@
-package provider
+package instance
 
 import (
 	"context"
@@ -19,7 +19,7 @@ const orphanAge = 2 * time.Minute
 // Collector deletes instances that have this cluster's name, in one of its VPCs, and no claim.
 // It also deletes unattached volumes that were tagged to go with such an instance.
 type Collector struct {
-	*Provider
+	*Tracker
 	// Live reads from the API server, past the cache.
 	Live client.Reader
 	// DryRun only logs.

@@ -1,4 +1,4 @@
-package provider
+package instance
 
 import (
 	"cmp"
@@ -15,14 +15,14 @@ import (
 )
 
 // Delete starts deleting the claim's instance. Karpenter repeats it until it reports the instance gone.
-func (p *Provider) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
-	leaving, wait := balancer.Holds(claim, p.Clock.Now())
+func (t *Tracker) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
+	leaving, wait := balancer.Holds(claim, t.Clock.Now())
 	if wait {
 		return nil
 	}
-	remove := p.removeInstance
+	remove := t.removeInstance
 	if iks.Owns(claim) {
-		remove = p.Workers.Remove
+		remove = t.Workers.Remove
 	}
 	// The claim is the only record of its pool members, so it stays until they are gone.
 	if gone, err := remove(ctx, claim); !gone || leaving {
@@ -32,16 +32,16 @@ func (p *Provider) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
 }
 
 // removeInstance sends one delete, and learns the rest from the Watcher's lists.
-func (p *Provider) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, _ error) {
+func (t *Tracker) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, _ error) {
 	id, err := ibmcloud.ParseProviderID(claim.Status.ProviderID)
 	if err != nil {
 		return true, nil //nolint:nilerr // No instance of IBM's has such an ID.
 	}
-	if gone, due := p.inventory.progress(id.InstanceID, p.Clock.Now()); !due {
+	if gone, due := t.inventory.progress(id.InstanceID, t.Clock.Now()); !due {
 		return gone, nil
 	}
 	s := scopeOf(claim)
-	ibm, err := p.Account.Client(ctx, cmp.Or(s.region, id.Region))
+	ibm, err := t.Account.Client(ctx, cmp.Or(s.region, id.Region))
 	if err != nil {
 		return false, err
 	}
@@ -50,6 +50,6 @@ func (p *Provider) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) 
 	if err != nil && !gone && !errors.Is(err, ibmcloud.ErrConflict) {
 		return false, err
 	}
-	p.inventory.noteRemoval(id.InstanceID, removal{scope: s, at: p.Clock.Now(), accepted: err == nil, gone: gone})
+	t.inventory.noteRemoval(id.InstanceID, removal{scope: s, at: t.Clock.Now(), accepted: err == nil, gone: gone})
 	return gone, nil
 }

@@ -1,4 +1,4 @@
-package provider
+package instance
 
 import (
 	"cmp"
@@ -36,9 +36,9 @@ type sighting struct {
 }
 
 // scopes returns the VPCs of all classes and claims, each with its provider ID prefix if that is known.
-func (p *Provider) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[scope]string, error) {
+func (t *Tracker) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[scope]string, error) {
 	var classes v1alpha1.IBMNodeClassList
-	if err := p.Client.List(ctx, &classes); err != nil {
+	if err := t.Client.List(ctx, &classes); err != nil {
 		return nil, err
 	}
 	scopes := map[scope]string{}
@@ -51,40 +51,40 @@ func (p *Provider) scopes(ctx context.Context, claims []*karpv1.NodeClaim) (map[
 		if class.Spec.Mode() == v1alpha1.BootstrapIKS {
 			continue
 		}
-		if resolved := p.Classes.Get(class.Name); resolved != nil {
+		if resolved := t.Classes.Get(class.Name); resolved != nil {
 			scopes[scope{resolved.Spec.Region, resolved.VPC.ID}] = resolved.Bootstrap.ProviderIDPrefix
 		} else if class.Status.VPC != nil {
 			s := scope{class.Spec.Region, class.Status.VPC.ID}
 			scopes[s] = cmp.Or(scopes[s], "ibm:///"+s.region+"/")
 		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.usedAt == nil {
-		p.usedAt = map[scope]time.Time{}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.usedAt == nil {
+		t.usedAt = map[scope]time.Time{}
 	}
 	for s := range scopes {
-		p.usedAt[s] = p.Clock.Now()
+		t.usedAt[s] = t.Clock.Now()
 	}
 	return scopes, nil
 }
 
 // recentScopes includes the VPCs whose last class has just gone, since an orphan may have been too young to collect then.
-func (p *Provider) recentScopes() []scope {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	maps.DeleteFunc(p.usedAt, func(_ scope, at time.Time) bool { return p.Clock.Since(at) > rememberScopeFor })
-	return slices.Collect(maps.Keys(p.usedAt))
+func (t *Tracker) recentScopes() []scope {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.usedAt, func(_ scope, at time.Time) bool { return t.Clock.Since(at) > rememberScopeFor })
+	return slices.Collect(maps.Keys(t.usedAt))
 }
 
 // survey returns every instance that has this cluster's name or that a claim holds, or an error.
 // It looks in the VPCs of classes and claims, and in any more that are given.
-func (p *Provider) survey(ctx context.Context, more ...scope) ([]sighting, error) {
-	claims, err := cloud.Claims(ctx, p.Client)
+func (t *Tracker) survey(ctx context.Context, more ...scope) ([]sighting, error) {
+	claims, err := cloud.Claims(ctx, t.Client)
 	if err != nil {
 		return nil, err
 	}
-	scopes, err := p.scopes(ctx, claims)
+	scopes, err := t.scopes(ctx, claims)
 	if err != nil {
 		return nil, err
 	}
@@ -98,31 +98,31 @@ func (p *Provider) survey(ctx context.Context, more ...scope) ([]sighting, error
 		if id := cloud.InstanceID(claim); id != "" && scopes[scopeOf(claim)] != "" {
 			byID[id] = claim
 		} else {
-			byName[p.instanceName(claim)] = claim
+			byName[t.instanceName(claim)] = claim
 		}
 	}
 
 	var found []sighting
 	for s, prefix := range scopes {
-		ibm, err := p.Account.Client(ctx, s.region)
+		ibm, err := t.Account.Client(ctx, s.region)
 		if err != nil {
 			return nil, err
 		}
-		list := listing{at: p.Clock.Now(), instances: map[string]ibmcloud.Instance{}}
+		list := listing{at: t.Clock.Now(), instances: map[string]ibmcloud.Instance{}}
 		instances, err := ibm.Instances(ctx, s.vpc)
 		if err != nil {
 			return nil, err
 		}
 		for _, instance := range instances {
-			if claim := cmp.Or(byID[instance.ID], byName[instance.Name]); claim != nil || p.Owner.Named(instance.Name) {
+			if claim := cmp.Or(byID[instance.ID], byName[instance.Name]); claim != nil || t.Owner.Named(instance.Name) {
 				found = append(found, sighting{Instance: instance, region: s.region, prefix: prefix, claim: claim})
 				list.instances[instance.ID] = instance
 				delete(byID, instance.ID)
 			}
 		}
-		p.inventory.record(s, list)
+		t.inventory.record(s, list)
 	}
-	unlisted, err := p.lookForUnlisted(ctx, byID)
+	unlisted, err := t.lookForUnlisted(ctx, byID)
 	if err != nil {
 		return nil, err
 	}
@@ -130,15 +130,15 @@ func (p *Provider) survey(ctx context.Context, more ...scope) ([]sighting, error
 }
 
 // lookForUnlisted accounts for the instances that claims hold and lists lack. Lists can lag, so that proves nothing.
-func (p *Provider) lookForUnlisted(ctx context.Context, byID map[string]*karpv1.NodeClaim) (found []sighting, _ error) {
-	lagging := p.inventory.mayBeLagging(slices.Collect(maps.Keys(byID)), p.Clock.Now())
+func (t *Tracker) lookForUnlisted(ctx context.Context, byID map[string]*karpv1.NodeClaim) (found []sighting, _ error) {
+	lagging := t.inventory.mayBeLagging(slices.Collect(maps.Keys(byID)), t.Clock.Now())
 	for id, claim := range byID {
 		f := sighting{Instance: presumed(claim), region: scopeOf(claim).region, claim: claim}
 		switch {
 		case claim.DeletionTimestamp != nil:
 			continue // Delete finds out.
 		case !lagging[id]:
-			instance, err := p.instance(ctx, f.region, id)
+			instance, err := t.instance(ctx, f.region, id)
 			if f.gone = errors.Is(err, ibmcloud.ErrNotFound); err == nil {
 				f.Instance = instance
 			} else if !f.gone {

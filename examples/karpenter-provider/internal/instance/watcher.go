@@ -1,4 +1,4 @@
-package provider
+package instance
 
 import (
 	"context"
@@ -17,6 +17,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/placement"
 )
 
 const (
@@ -31,7 +32,8 @@ const (
 // reports a lack of capacity only after it has accepted the create, and replaces a node whose
 // instance has stopped or gone. It also tags instances, which a create cannot. It is not safe for concurrent use.
 type Watcher struct {
-	*Provider
+	*Tracker
+	Placer *placement.Placer
 	// Urgent has a rate limit of its own, so that ending a claim does not wait behind a burst's writes.
 	Urgent client.Writer
 	// started has the instances that were seen running, and tagged those that need no more tags, by ID.
@@ -97,7 +99,7 @@ func (w *Watcher) Pass(ctx context.Context) error {
 			end(f, f.LaunchFailure())
 		case f.Interruption() != "":
 			if f.Spot {
-				w.Account.Region(f.region).Shortages.Mark(offeringOf(f.Instance))
+				w.Account.Region(f.region).Shortages.Mark(cloud.OfferingOf(f.Instance))
 			}
 			end(f, "it is "+f.Interruption())
 		case f.Status == ibmcloud.StatusRunning && !tagged[f.ID]:
@@ -127,7 +129,7 @@ func (w *Watcher) avoid(failed sighting) {
 		w.Placer.MarkFull(failed.Subnet)
 		return
 	}
-	w.Account.Region(failed.region).Shortages.Mark(offeringOf(failed.Instance))
+	w.Account.Region(failed.region).Shortages.Mark(cloud.OfferingOf(failed.Instance))
 	w.Placer.RecordFailure(failed.Zone)
 }
 

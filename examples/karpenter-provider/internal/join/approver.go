@@ -23,7 +23,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/bootstrap"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
@@ -104,7 +104,7 @@ func (a *Approver) Reconcile(ctx context.Context, csr *certificatesv1.Certificat
 // claimOf returns the live claim whose node has the name, or nil.
 func (a *Approver) claimOf(ctx context.Context, nodeName string) (claim *karpv1.NodeClaim, err error) {
 	var claims karpv1.NodeClaimList
-	err = a.Client.List(ctx, &claims, client.MatchingFields{provider.IndexInstanceName: nodeName})
+	err = a.Client.List(ctx, &claims, client.MatchingFields{cloud.IndexInstanceName: nodeName})
 	if i := slices.IndexFunc(claims.Items, func(c karpv1.NodeClaim) bool { return c.DeletionTimestamp == nil }); i >= 0 {
 		claim = &claims.Items[i]
 	}

@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"context"
@@ -11,12 +11,13 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
 	"github.com/joinery/joinery/instancetype"
 )
 
 // Calibrator replaces the estimate of each profile's capacity with what its real nodes report. It is not safe for concurrent use.
 type Calibrator struct {
-	*Provider
+	*Launcher
 	counted map[types.UID]bool
 }
 
@@ -39,7 +40,7 @@ func (c *Calibrator) Pass(ctx context.Context) error {
 		counted[claim.UID] = true
 		i := slices.IndexFunc(class.Types, func(t instancetype.Type) bool { return t.Name == claim.Labels[corev1.LabelInstanceTypeStable] })
 		// A node from another image or disk says nothing about the next one.
-		if has := node.Status.Capacity; i >= 0 && claim.Status.ImageID == class.Image.ID && claim.Annotations[v1alpha1.AnnotationHash] == specHash(class) {
+		if has := node.Status.Capacity; i >= 0 && claim.Status.ImageID == class.Image.ID && claim.Annotations[v1alpha1.AnnotationHash] == drift.SpecHash(class) {
 			class.Overhead.Observed.Record(class.Types[i], joinery.Resources{
 				MilliCPU: has.Cpu().MilliValue(), MemoryBytes: has.Memory().Value(), EphemeralStorageBytes: has.StorageEphemeral().Value(),
 			})

@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"errors"
@@ -33,11 +33,11 @@ type candidate struct {
 }
 
 // candidates returns what both the claim and the class allow, cheapest first.
-func (p *Provider) candidates(claim *karpv1.NodeClaim, class *nodeclass.Resolved) ([]candidate, error) {
+func (l *Launcher) candidates(claim *karpv1.NodeClaim, class *nodeclass.Resolved) ([]candidate, error) {
 	wanted := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	refusal := errors.New("no profile of the class meets the claim's requirements and requests")
 	var candidates []candidate
-	for i, offered := range p.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types {
+	for i, offered := range l.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types {
 		if wanted.Intersects(offered.Requirements) != nil || !resources.Fits(claim.Spec.Resources.Requests, offered.Allocatable()) {
 			continue
 		}
@@ -61,9 +61,9 @@ func (p *Provider) candidates(claim *karpv1.NodeClaim, class *nodeclass.Resolved
 
 // choose reserves a place. Balanced picks among the zones that have the cheapest candidate. The other
 // strategies pick among all zones that have any, and the cheapest candidate there is taken.
-func (p *Provider) choose(claim *karpv1.NodeClaim, class *nodeclass.Resolved) (choice, error) {
-	candidates, err := p.candidates(claim, class)
-	node, request := p.placed(claim, ""), class.Placement
+func (l *Launcher) choose(claim *karpv1.NodeClaim, class *nodeclass.Resolved) (choice, error) {
+	candidates, err := l.candidates(claim, class)
+	node, request := l.placed(claim, ""), class.Placement
 	request.ID, request.Group, request.Prices = node.ID, node.Group, map[string]joinery.Price{}
 	cheapestIn := map[string]choice{}
 	for _, c := range slices.Backward(candidates) {
@@ -76,7 +76,7 @@ func (p *Provider) choose(claim *karpv1.NodeClaim, class *nodeclass.Resolved) (c
 			request.Zones = slices.Collect(maps.Keys(cheapestIn))
 		}
 		var slot *placement.Slot
-		if slot, err = p.Placer.Reserve(request); err == nil {
+		if slot, err = l.Placer.Reserve(request); err == nil {
 			chosen := cheapestIn[slot.Zone]
 			chosen.slot = slot
 			return chosen, nil

@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"context"
@@ -14,14 +14,11 @@ import (
 	"github.com/joinery/joinery/placement"
 )
 
-// IndexInstanceName finds a NodeClaim of ours by the name that its instance and its Node have, or will have.
-const IndexInstanceName = "instanceName"
-
 // Register indexes claims, and keeps the Placer's count in step with them.
-func (p *Provider) Register(ctx context.Context, m manager.Manager) error {
-	if err := m.GetFieldIndexer().IndexField(ctx, &karpv1.NodeClaim{}, IndexInstanceName, func(object client.Object) []string {
+func (l *Launcher) Register(ctx context.Context, m manager.Manager) error {
+	if err := m.GetFieldIndexer().IndexField(ctx, &karpv1.NodeClaim{}, cloud.IndexInstanceName, func(object client.Object) []string {
 		if claim, ok := object.(*karpv1.NodeClaim); ok && cloud.IsOurs(claim) {
-			return []string{p.instanceName(claim)}
+			return []string{l.instanceName(claim)}
 		}
 		return nil
 	}); err != nil {
@@ -32,23 +29,23 @@ func (p *Provider) Register(ctx context.Context, m manager.Manager) error {
 		return err
 	}
 	registration, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { p.count(object, false) },
-		UpdateFunc: func(_, object any) { p.count(object, false) },
-		DeleteFunc: func(object any) { p.count(object, true) },
+		AddFunc:    func(object any) { l.count(object, false) },
+		UpdateFunc: func(_, object any) { l.count(object, false) },
+		DeleteFunc: func(object any) { l.count(object, true) },
 	})
 	if err != nil {
 		return err
 	}
-	p.claimsCounted = registration.HasSynced
+	l.claimsCounted = registration.HasSynced
 	return m.Add(manager.RunnableFunc(func(context.Context) error {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		p.ledSince = time.Now() // As the API server's clock, not Karpenter's.
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.ledSince = time.Now() // As the API server's clock, not Karpenter's.
 		return nil
 	}))
 }
 
-func (p *Provider) count(object any, gone bool) {
+func (l *Launcher) count(object any, gone bool) {
 	if tombstone, ok := object.(toolscache.DeletedFinalStateUnknown); ok {
 		object = tombstone.Obj
 	}
@@ -56,17 +53,17 @@ func (p *Provider) count(object any, gone bool) {
 	switch {
 	case !ok || !cloud.IsOurs(claim):
 	case gone || claim.DeletionTimestamp != nil:
-		p.Placer.Remove(p.instanceName(claim))
-		p.forgetToken(p.instanceName(claim))
+		l.Placer.Remove(l.instanceName(claim))
+		l.forgetToken(l.instanceName(claim))
 	case claim.Status.ProviderID != "":
-		p.Placer.Add(p.placed(claim, claim.Labels[corev1.LabelTopologyZone]))
+		l.Placer.Add(l.placed(claim, claim.Labels[corev1.LabelTopologyZone]))
 	}
 }
 
-func (p *Provider) placed(claim *karpv1.NodeClaim, zone string) placement.Node {
-	return placement.Node{ID: p.instanceName(claim), Group: claim.Labels[karpv1.NodePoolLabelKey], Zone: zone}
+func (l *Launcher) placed(claim *karpv1.NodeClaim, zone string) placement.Node {
+	return placement.Node{ID: l.instanceName(claim), Group: claim.Labels[karpv1.NodePoolLabelKey], Zone: zone}
 }
 
-func (p *Provider) instanceName(claim *karpv1.NodeClaim) string {
-	return cloud.InstanceName(p.Owner, claim)
+func (l *Launcher) instanceName(claim *karpv1.NodeClaim) string {
+	return cloud.InstanceName(l.Owner, claim)
 }

@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"context"
@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeclaim/lifecycle"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
@@ -33,14 +35,14 @@ var errUnresolved = errors.New("is still being resolved")
 
 // Create launches the claim's instance and returns as soon as IBM accepts it.
 // The instance's name depends only on the claim, so a repeat finds the first one.
-func (p *Provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
-	class, err := p.readyClass(ctx, claim.Spec.NodeClassRef.Name)
+func (l *Launcher) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
+	class, err := l.readyClass(ctx, claim.Spec.NodeClassRef.Name)
 	if err != nil {
 		return nil, err
 	}
-	launch, result := p.launchInstance, "accepted"
+	launch, result := l.launchInstance, "accepted"
 	if class.WorkerPool != nil {
-		launch = p.launchWorker
+		launch = l.launchWorker
 	}
 	launched, err := launch(ctx, claim, class)
 	if cloudprovider.IsInsufficientCapacityError(err) {
@@ -52,56 +54,56 @@ func (p *Provider) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 	return launched, err
 }
 
-func (p *Provider) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
-	isRepeat := p.mayBeRepeat(claim)
-	err := p.queue.enter(ctx, claim.CreationTimestamp.Add(lifecycle.LaunchTimeout-launchMargin))
+func (l *Launcher) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
+	isRepeat := l.mayBeRepeat(claim)
+	err := l.queue.enter(ctx, claim.CreationTimestamp.Add(lifecycle.LaunchTimeout-launchMargin))
 	if errors.Is(err, errTooLate) {
-		return p.giveUp(ctx, claim, class, isRepeat, err)
+		return l.giveUp(ctx, claim, class, isRepeat, err)
 	} else if err != nil {
 		return nil, err
 	}
-	defer p.queue.leave()
+	defer l.queue.leave()
 	// The claim and the class may have changed during the wait.
-	latest := p.latest(ctx, claim)
+	latest := l.latest(ctx, claim)
 	if latest.DeletionTimestamp != nil {
 		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("the claim was deleted before its turn came"))
 	}
-	if class, err = p.currentClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
+	if class, err = l.currentClass(ctx, claim.Spec.NodeClassRef.Name); err != nil {
 		return nil, err
 	}
-	ibm, err := p.Account.Client(ctx, class.Spec.Region)
+	ibm, err := l.Account.Client(ctx, class.Spec.Region)
 	if err != nil {
 		return nil, err
 	}
 	if latest.Status.ProviderID != "" {
-		return p.alreadyLaunched(ctx, ibm, latest, class)
+		return l.alreadyLaunched(ctx, ibm, latest, class)
 	}
-	choice, err := p.choose(claim, class)
+	choice, err := l.choose(claim, class)
 	if err != nil {
-		return p.giveUp(ctx, claim, class, isRepeat, err)
+		return l.giveUp(ctx, claim, class, isRepeat, err)
 	}
 	defer choice.slot.Release()
 
-	userData, err := p.userData(ctx, claim, class, choice)
+	userData, err := l.userData(ctx, claim, class, choice)
 	if err != nil {
 		return nil, err
 	}
-	instance, err := ibm.CreateInstance(ctx, p.instanceSpec(p.instanceName(claim), class, choice, userData))
+	instance, err := ibm.CreateInstance(ctx, l.instanceSpec(l.instanceName(claim), class, choice, userData))
 	if err != nil {
-		return nil, p.launchError(err, class, choice)
+		return nil, l.launchError(err, class, choice)
 	}
 	choice.slot.Commit()
-	return p.launched(claim, class, instance)
+	return l.launched(claim, class, instance)
 }
 
-func (p *Provider) instanceSpec(name string, class *nodeclass.Resolved, chosen choice, userData string) ibmcloud.InstanceSpec {
+func (l *Launcher) instanceSpec(name string, class *nodeclass.Resolved, chosen choice, userData string) ibmcloud.InstanceSpec {
 	spec := class.Instance
 	spec.Name, spec.Profile, spec.Spot, spec.UserData = name, chosen.Name, chosen.capacityType == instancetype.Spot, userData
 	spec.Zone, spec.Subnet = chosen.slot.Zone, chosen.slot.Subnet.ID
 	// A volume that is meant to outlive its node is not marked as ours, so it is never collected.
 	mark := func(volume *ibmcloud.VolumeSpec) {
 		if !volume.Keep {
-			volume.Tags = slices.Concat(volume.Tags, p.Owner.VolumeTags(name))
+			volume.Tags = slices.Concat(volume.Tags, l.Owner.VolumeTags(name))
 		}
 	}
 	mark(&spec.BootVolume)
@@ -113,23 +115,23 @@ func (p *Provider) instanceSpec(name string, class *nodeclass.Resolved, chosen c
 }
 
 // launchWorker grows the class's IKS pool, which has one profile and one zone.
-func (p *Provider) launchWorker(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
-	if _, err := p.candidates(claim, class); err != nil && !iks.Owns(claim) {
+func (l *Launcher) launchWorker(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
+	if _, err := l.candidates(claim, class); err != nil && !iks.Owns(claim) {
 		return nil, cloudprovider.NewInsufficientCapacityError(err)
 	}
 	pool := class.WorkerPool
-	id, err := p.Workers.Add(ctx, claim, class.Spec.Region, *pool)
+	id, err := l.Workers.Add(ctx, claim, class.Spec.Region, *pool)
 	if err != nil {
-		return nil, p.launchError(err, class, choice{class.Types[0], instancetype.OnDemand, &placement.Slot{Zone: pool.Zones[0]}})
+		return nil, l.launchError(err, class, choice{class.Types[0], instancetype.OnDemand, &placement.Slot{Zone: pool.Zones[0]}})
 	}
-	return p.launched(claim, class, ibmcloud.Instance{ID: id, Profile: pool.Profile, Zone: pool.Zones[0]})
+	return l.launched(claim, class, ibmcloud.Instance{ID: id, Profile: pool.Profile, Zone: pool.Zones[0]})
 }
 
 // readyClass waits for a class that is being resolved, as each is after a restart. An error would
 // do too, but Karpenter's back-off would then keep the claim waiting long after the class was ready.
-func (p *Provider) readyClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
+func (l *Launcher) readyClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
 	for giveUpAt := time.Now().Add(resolveWait); ; {
-		resolved, err := p.currentClass(ctx, name)
+		resolved, err := l.currentClass(ctx, name)
 		if !errors.Is(err, errUnresolved) || time.Now().After(giveUpAt) {
 			return resolved, err
 		}
@@ -142,9 +144,9 @@ func (p *Provider) readyClass(ctx context.Context, name string) (*nodeclass.Reso
 }
 
 // currentClass ends the claim only for a class that is missing or known to be wrong. Anything else is worth a retry.
-func (p *Provider) currentClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
+func (l *Launcher) currentClass(ctx context.Context, name string) (*nodeclass.Resolved, error) {
 	class := &v1alpha1.IBMNodeClass{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, class); apierrors.IsNotFound(err) {
+	if err := l.Client.Get(ctx, client.ObjectKey{Name: name}, class); apierrors.IsNotFound(err) {
 		return nil, cloudprovider.NewNodeClassNotReadyError(err)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading IBMNodeClass %s: %w", name, err)
@@ -152,31 +154,31 @@ func (p *Provider) currentClass(ctx context.Context, name string) (*nodeclass.Re
 	if ready := class.StatusConditions().Root(); ready.IsFalse() || class.DeletionTimestamp != nil {
 		return nil, cloudprovider.NewNodeClassNotReadyError(fmt.Errorf("IBMNodeClass %s is not Ready: %s", name, ready.Message))
 	}
-	resolved := p.Classes.Current(class)
-	if resolved == nil || !p.claimsCounted() {
+	resolved := l.Classes.Current(class)
+	if resolved == nil || !l.claimsCounted() {
 		return nil, fmt.Errorf("IBMNodeClass %s %w", name, errUnresolved)
 	}
 	return resolved, nil
 }
 
 // launched describes the instance as it is, which after a repeated Create may not be what was just chosen.
-func (p *Provider) launched(claim *karpv1.NodeClaim, class *nodeclass.Resolved, instance ibmcloud.Instance) (*karpv1.NodeClaim, error) {
+func (l *Launcher) launched(claim *karpv1.NodeClaim, class *nodeclass.Resolved, instance ibmcloud.Instance) (*karpv1.NodeClaim, error) {
 	i := slices.IndexFunc(class.Types, func(t instancetype.Type) bool { return t.Name == instance.Profile })
 	if i < 0 || class.WorkerPool == nil && instance.VPC != class.VPC.ID {
 		// The collector removes it once the claim is gone.
 		return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("instance %s was launched before its class changed", instance.ID))
 	}
-	p.Placer.Add(p.placed(claim, instance.Zone))
-	p.forgetToken(instance.Name)
+	l.Placer.Add(l.placed(claim, instance.Zone))
+	l.forgetToken(instance.Name)
 
-	t, offered := class.Types[i], p.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types[i]
-	out := describe(instance, class.Spec.Region, class.Bootstrap.ProviderIDPrefix+instance.ID)
+	t, offered := class.Types[i], l.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types[i]
+	out := cloud.Describe(instance, class.Spec.Region, class.Bootstrap.ProviderIDPrefix+instance.ID)
 	maps.Copy(out.Labels, typeLabels(class.Spec.Region, t))
-	out.Annotations = fingerprint(class)
+	out.Annotations = drift.Annotations(class)
 	maps.Copy(out.Annotations, map[string]string{
 		v1alpha1.AnnotationVPC:          instance.VPC,
 		v1alpha1.AnnotationSubnet:       instance.Subnet,
-		v1alpha1.AnnotationHourlyPrice:  priceOf(t, offeringOf(instance).CapacityType).String(),
+		v1alpha1.AnnotationHourlyPrice:  priceOf(t, cloud.OfferingOf(instance).CapacityType).String(),
 		v1alpha1.AnnotationCNIDaemonSet: class.CNIDaemonSet,
 	})
 	maps.DeleteFunc(out.Annotations, func(_, value string) bool { return value == "" })

@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/instancetype"
 )
@@ -38,15 +39,15 @@ type offers struct {
 }
 
 // GetInstanceTypes answers from memory.
-func (p *Provider) GetInstanceTypes(_ context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
+func (l *Launcher) GetInstanceTypes(_ context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 	name := pool.Spec.Template.Spec.NodeClassRef.Name
-	class := p.Classes.Get(name)
+	class := l.Classes.Get(name)
 	if class == nil {
 		// Never an empty list, which would make Karpenter replace healthy nodes.
 		return nil, fmt.Errorf("IBMNodeClass %s is not resolved yet", name)
 	}
 	key := offersKey{name, asksForSpot(pool.Spec.Template.Spec.Requirements)}
-	return slices.Clone(p.offersOf(key, class).types), nil // Karpenter sorts it in place.
+	return slices.Clone(l.offersOf(key, class).types), nil // Karpenter sorts it in place.
 }
 
 // asksForSpot is false when nothing is said, so that nobody gets preemptible machines by default.
@@ -56,16 +57,16 @@ func asksForSpot(requirements []karpv1.NodeSelectorRequirementWithMinValues) boo
 	})
 }
 
-func (p *Provider) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
-	shortages := &p.Account.Region(class.Spec.Region).Shortages
+func (l *Launcher) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
+	shortages := &l.Account.Region(class.Spec.Region).Shortages
 	fresh := &offers{class: class, shortages: shortages.Version(), observed: class.Overhead.Observed.Version(), openZones: class.Zones}
 	if class.WorkerPool == nil {
-		fresh.openZones = p.Placer.OpenZones(class.Placement)
+		fresh.openZones = l.Placer.OpenZones(class.Placement)
 	}
 
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if old := p.offers[key]; old != nil && old.class == class && old.shortages == fresh.shortages && old.observed == fresh.observed &&
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if old := l.offers[key]; old != nil && old.class == class && old.shortages == fresh.shortages && old.observed == fresh.observed &&
 		slices.Equal(old.openZones, fresh.openZones) {
 		return old
 	}
@@ -78,10 +79,10 @@ func (p *Provider) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 			return slices.Contains(fresh.openZones, o.Zone) && !shortages.Has(o)
 		}))
 	}
-	if p.offers == nil {
-		p.offers = map[offersKey]*offers{}
+	if l.offers == nil {
+		l.offers = map[offersKey]*offers{}
 	}
-	p.offers[key] = fresh
+	l.offers[key] = fresh
 	return fresh
 }
 
@@ -106,7 +107,7 @@ func karpenterType(class *nodeclass.Resolved, t instancetype.Type, capacityTypes
 		for _, zone := range zones {
 			offering := instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: capacityType}
 			out.Offerings = append(out.Offerings, &cloudprovider.Offering{
-				Requirements: scheduling.NewLabelRequirements(offeringLabels(offering)), Price: dollars(priceOf(t, capacityType)), Available: available(offering),
+				Requirements: scheduling.NewLabelRequirements(cloud.OfferingLabels(offering)), Price: dollars(priceOf(t, capacityType)), Available: available(offering),
 			})
 		}
 	}
@@ -135,10 +136,6 @@ func typeLabels(region string, t instancetype.Type) map[string]string {
 		v1alpha1.LabelInstanceMemory:   strconv.Itoa(t.MemoryGiB),
 		v1alpha1.LabelInstanceGPUCount: strconv.Itoa(t.GPUs),
 	}
-}
-
-func offeringLabels(o instancetype.Offering) map[string]string {
-	return map[string]string{corev1.LabelInstanceTypeStable: o.Type, corev1.LabelTopologyZone: o.Zone, karpv1.CapacityTypeLabelKey: string(o.CapacityType)}
 }
 
 // gpuResource is the name under which the maker's device plugin offers its devices.

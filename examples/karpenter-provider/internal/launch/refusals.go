@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"context"
@@ -16,28 +16,28 @@ import (
 )
 
 // mayBeRepeat is false for a claim that neither this process nor an earlier one can have sent a create for.
-func (p *Provider) mayBeRepeat(claim *karpv1.NodeClaim) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_, tried := p.tokens[p.instanceName(claim)]
-	return tried || p.ledSince.IsZero() || claim.CreationTimestamp.Time.Before(p.ledSince)
+func (l *Launcher) mayBeRepeat(claim *karpv1.NodeClaim) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, tried := l.tokens[l.instanceName(claim)]
+	return tried || l.ledSince.IsZero() || claim.CreationTimestamp.Time.Before(l.ledSince)
 }
 
 // latest looks past the copy that Karpenter read, which may be from before it ended the claim itself. The result is read-only.
-func (p *Provider) latest(ctx context.Context, claim *karpv1.NodeClaim) *karpv1.NodeClaim {
+func (l *Launcher) latest(ctx context.Context, claim *karpv1.NodeClaim) *karpv1.NodeClaim {
 	var current karpv1.NodeClaim
-	if p.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current, client.UnsafeDisableDeepCopy) != nil {
+	if l.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current, client.UnsafeDisableDeepCopy) != nil {
 		return claim
 	}
 	return &current
 }
 
 // alreadyLaunched answers for a claim that has a provider ID, and so may never get another instance.
-func (p *Provider) alreadyLaunched(ctx context.Context, ibm *ibmcloud.Client, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
+func (l *Launcher) alreadyLaunched(ctx context.Context, ibm *ibmcloud.Client, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
 	if id := cloud.InstanceID(claim); id != "" {
 		instance, err := ibm.Instance(ctx, id)
 		if err == nil {
-			return p.launched(claim, class, instance)
+			return l.launched(claim, class, instance)
 		} else if !errors.Is(err, ibmcloud.ErrNotFound) {
 			return nil, err
 		}
@@ -46,30 +46,30 @@ func (p *Provider) alreadyLaunched(ctx context.Context, ibm *ibmcloud.Client, cl
 }
 
 // giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
-func (p *Provider) giveUp(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved, isRepeat bool, cause error) (*karpv1.NodeClaim, error) {
+func (l *Launcher) giveUp(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved, isRepeat bool, cause error) (*karpv1.NodeClaim, error) {
 	if !isRepeat {
 		return nil, cloudprovider.NewInsufficientCapacityError(cause)
 	}
-	ibm, err := p.Account.Client(ctx, class.Spec.Region)
+	ibm, err := l.Account.Client(ctx, class.Spec.Region)
 	if err != nil {
 		return nil, err
 	}
-	instance, err := ibm.InstanceNamed(ctx, p.instanceName(claim))
+	instance, err := ibm.InstanceNamed(ctx, l.instanceName(claim))
 	if errors.Is(err, ibmcloud.ErrNotFound) {
 		return nil, cloudprovider.NewInsufficientCapacityError(cause)
 	} else if err != nil {
 		return nil, err
 	}
-	return p.launched(claim, class, instance)
+	return l.launched(claim, class, instance)
 }
 
 // launchError ends a hopeless launch as insufficient capacity, because a claim that keeps
 // failing stalls every pool, and closes what ran out, because Karpenter would choose it again.
-func (p *Provider) launchError(err error, class *nodeclass.Resolved, failed choice) error {
-	shortages := &p.Account.Region(class.Spec.Region).Shortages
+func (l *Launcher) launchError(err error, class *nodeclass.Resolved, failed choice) error {
+	shortages := &l.Account.Region(class.Spec.Region).Shortages
 	switch {
 	case errors.Is(err, ibmcloud.ErrSubnetFull):
-		p.Placer.MarkFull(failed.slot.Subnet.ID)
+		l.Placer.MarkFull(failed.slot.Subnet.ID)
 	case errors.Is(err, ibmcloud.ErrQuota):
 		// Quotas are regional, and no larger type would fit either.
 		for _, t := range class.Types {

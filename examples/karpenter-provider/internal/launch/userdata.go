@@ -1,4 +1,4 @@
-package provider
+package launch
 
 import (
 	"context"
@@ -12,18 +12,19 @@ import (
 
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 )
 
-func (p *Provider) userData(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved, chosen choice) (string, error) {
-	token, err := p.token(ctx, claim)
+func (l *Launcher) userData(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved, chosen choice) (string, error) {
+	token, err := l.token(ctx, claim)
 	if err != nil {
 		return "", err
 	}
 	config := class.Bootstrap
-	config.NodeName, config.Token, config.Resources = p.instanceName(claim), token, class.OverheadFor(chosen.Type).Kubelet(chosen.Type)
+	config.NodeName, config.Token, config.Resources = l.instanceName(claim), token, class.OverheadFor(chosen.Type).Kubelet(chosen.Type)
 	config.Labels = typeLabels(class.Spec.Region, chosen.Type)
-	maps.Copy(config.Labels, offeringLabels(chosen.offering()))
+	maps.Copy(config.Labels, cloud.OfferingLabels(chosen.offering()))
 	maps.Copy(config.Labels, claim.Labels)
 	config.Taints = slices.Concat(claim.Spec.Taints, claim.Spec.StartupTaints, []corev1.Taint{karpv1.UnregisteredNoExecuteTaint})
 	if class.CNIDaemonSet != "" {
@@ -40,33 +41,33 @@ func (p *Provider) userData(ctx context.Context, claim *karpv1.NodeClaim, class 
 
 // token gives every attempt at one launch the same token. After a restart there
 // is a second one, and the first stays valid for the instance that may hold it.
-func (p *Provider) token(ctx context.Context, claim *karpv1.NodeClaim) (bootstrap.Token, error) {
-	name := p.instanceName(claim)
-	p.mu.Lock()
-	token, issued := p.tokens[name]
-	p.mu.Unlock()
+func (l *Launcher) token(ctx context.Context, claim *karpv1.NodeClaim) (bootstrap.Token, error) {
+	name := l.instanceName(claim)
+	l.mu.Lock()
+	token, issued := l.tokens[name]
+	l.mu.Unlock()
 	if issued {
 		return token, nil
 	}
 	// The default hour outlasts Karpenter's 5 minutes to launch and 15 to register.
-	token, err := bootstrap.IssueToken(ctx, p.Tokens, bootstrap.TokenRequest{
-		NodeName: name, Now: p.Clock.Now,
+	token, err := bootstrap.IssueToken(ctx, l.Tokens, bootstrap.TokenRequest{
+		NodeName: name, Now: l.Clock.Now,
 		Owner: &metav1.OwnerReference{APIVersion: "karpenter.sh/v1", Kind: "NodeClaim", Name: claim.Name, UID: claim.UID},
 	})
 	if err != nil {
 		return token, err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.tokens == nil {
-		p.tokens = map[string]bootstrap.Token{}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.tokens == nil {
+		l.tokens = map[string]bootstrap.Token{}
 	}
-	p.tokens[name] = token
+	l.tokens[name] = token
 	return token, nil
 }
 
-func (p *Provider) forgetToken(instanceName string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.tokens, instanceName)
+func (l *Launcher) forgetToken(instanceName string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.tokens, instanceName)
 }

@@ -50,6 +50,11 @@ type Controller struct {
 	// VMMemoryFraction is the guess at what a guest keeps, until a real node has reported.
 	VMMemoryFraction float64
 	Clock            clock.Clock
+	// Observers settle the conditions that other controllers know about, and Wakeups is how those ask for it.
+	Observers []Observer
+	Wakeups   *Wakeups
+	// AwaitsOrphans reports whether a deleted class, which has no NodeClaim left, must stay until orphans have been collected.
+	AwaitsOrphans func(ctx context.Context, class *v1alpha1.IBMNodeClass) (bool, error)
 
 	networks snapshots
 }
@@ -58,6 +63,7 @@ type Controller struct {
 func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 	return builder.ControllerManagedBy(m).Named("nodeclass").
 		For(&v1alpha1.IBMNodeClass{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
+		WatchesRawSource(c.Wakeups).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: 10,
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, refreshNotReady),
@@ -94,6 +100,11 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	stored, r := class.DeepCopy(), c.newResolution(class)
 	complete, err := r.resolve(ctx)
+	for _, observer := range c.Observers {
+		report := observer.Report(class)
+		r.findings = append(r.findings, report...)
+		settle(class.StatusConditions(status.WithClock(c.Clock)), observer.Condition, report)
+	}
 	countFindings(class.Name, r.findings)
 	refresh := refreshNotReady
 	if complete {
@@ -129,6 +140,11 @@ func (c *Controller) keepWhileInUse(ctx context.Context, class *v1alpha1.IBMNode
 		if err := c.Client.List(ctx, &claims, client.UnsafeDisableDeepCopy,
 			client.MatchingFields{"spec.nodeClassRef.name": class.Name, "spec.nodeClassRef.group": v1alpha1.Group}); err != nil || len(claims.Items) > 0 {
 			return false, err
+		}
+		if c.AwaitsOrphans != nil {
+			if awaits, err := c.AwaitsOrphans(ctx, class); awaits || err != nil {
+				return false, err
+			}
 		}
 		controllerutil.RemoveFinalizer(class, v1alpha1.Finalizer)
 		released = true

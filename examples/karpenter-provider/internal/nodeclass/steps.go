@@ -90,20 +90,29 @@ func (r *resolution) resolve(ctx context.Context) (complete bool, err error) {
 		case stepErr != nil:
 			unsure(s.condition, "CouldNotCheck", stepErr.Error())
 			err = errors.Join(err, stepErr)
-		case report.HasErrors():
-			problems := joinery.FindingsOf(report.Err())
-			conditions.SetFalse(s.condition, reasonOf(problems[0]), describe(problems))
-			refused[s.condition] = true
 		default:
-			reason := s.condition
-			if slices.ContainsFunc(report, func(f joinery.Finding) bool { return f.Severity == joinery.SeverityWarning }) {
-				reason = "Warnings"
+			settle(conditions, s.condition, report)
+			refused[s.condition] = report.HasErrors()
+			if !report.HasErrors() {
+				passed[s.condition] = true
 			}
-			conditions.SetTrueWithReason(s.condition, reason, describe(report))
-			passed[s.condition] = true
 		}
 	}
 	return len(passed) == len(steps()), err
+}
+
+// settle makes the condition False if the report has an error, and True otherwise.
+func settle(conditions status.ConditionSet, condition string, report joinery.Report) {
+	if report.HasErrors() {
+		problems := joinery.FindingsOf(report.Err())
+		conditions.SetFalse(condition, reasonOf(problems[0]), describe(problems))
+		return
+	}
+	reason := condition
+	if slices.ContainsFunc(report, func(f joinery.Finding) bool { return f.Severity == joinery.SeverityWarning }) {
+		reason = "Warnings"
+	}
+	conditions.SetTrueWithReason(condition, reason, describe(report))
 }
 
 // waive turns the errors that the class's annotation lists into warnings. It is for

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,10 +32,8 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/balancer"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/join"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
@@ -72,8 +71,26 @@ type Options struct {
 
 // Operator is the assembled controller.
 type Operator struct {
-	Provider *provider.Provider
-	manager  manager.Manager
+	*Shared
+	Provider  *provider.Provider
+	Instances *instance.Tracker
+	manager   manager.Manager
+}
+
+// Shared is what the operator makes once and hands out. Each part takes from it only what it needs.
+type Shared struct {
+	// Client reads from the cache, and Live from the API server.
+	Client   client.Client
+	Live     client.Reader
+	Kube     kubernetes.Interface
+	Account  *cloud.Account
+	Classes  *nodeclass.Store
+	Wakeups  *nodeclass.Wakeups
+	Overlays *nodeoverlay.InstanceTypeStore
+	Placer   *placement.Placer
+	Owner    ibmcloud.Owner
+	Recorder events.Recorder
+	Clock    clock.Clock
 }
 
 // registerGlobals writes to the variables through which Karpenter core learns of a provider.
@@ -111,45 +128,46 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 	}
 
 	o.IBM.Transport = metrics.NewTransport(o.IBM.Transport)
-	p := &provider.Provider{
+	shared := &Shared{
 		Client:   m.GetClient(),
-		Tokens:   kube.CoreV1().Secrets(metav1.NamespaceSystem),
+		Live:     m.GetAPIReader(),
+		Kube:     kube,
 		Account:  cloud.NewAccount(m.GetAPIReader(), o.Namespace, o.IBM, o.Clock),
 		Classes:  &nodeclass.Store{},
+		Wakeups:  &nodeclass.Wakeups{},
+		Overlays: nodeoverlay.NewInstanceTypeStore(),
 		Placer:   placement.New(placement.Options{Now: o.Clock.Now}),
 		Owner:    ibmcloud.Owner(o.ClusterID),
 		Recorder: events.NewRecorder(m.GetEventRecorderFor("karpenter")), //nolint:staticcheck // Karpenter takes the old interface.
 		Clock:    o.Clock,
 	}
-	p.Workers = &iks.Workers{Client: p.Client, Live: m.GetAPIReader(), Account: p.Account, Clock: p.Clock}
-	watch := cmp.Or(o.WatchInterval, 5*time.Second)
-	urgent, err := client.New(m.GetConfig(), client.Options{HTTPClient: m.GetHTTPClient(), Mapper: m.GetRESTMapper()})
+	o.WatchInterval = cmp.Or(o.WatchInterval, 5*time.Second)
+	o.CollectInterval = cmp.Or(o.CollectInterval, 2*time.Minute)
+
+	workers := newWorkerPart(shared, o)
+	instances, err := newInstancePart(shared, o, m, workers.workers)
 	if err != nil {
 		return nil, err
 	}
-	watcher := &provider.Watcher{Provider: p, Urgent: urgent}
-	collector := &provider.Collector{Provider: p, Live: m.GetAPIReader(), DryRun: o.CollectDryRun, Limit: o.CollectLimit}
-	ours := []controller.Controller{
-		p,
-		&nodeclass.Controller{
-			Client: p.Client, Kube: kube, Account: p.Account, Placer: p.Placer, Store: p.Classes,
-			Owner: p.Owner, Namespace: o.Namespace, VMMemoryFraction: o.VMMemoryFraction, Clock: p.Clock,
-		},
-		&join.Approver{Client: p.Client, Tokens: p.Tokens, Owner: p.Owner, AddressOf: p.Address},
-		loop{"join.gate", time.Second, (&join.Gate{Client: p.Client, Classes: p.Classes, Recorder: p.Recorder, Clock: p.Clock}).Pass},
-		loop{"join.progress", watch, (&join.Progress{Client: p.Client, Account: p.Account, Owner: p.Owner, Recorder: p.Recorder, Clock: p.Clock}).Pass},
-		loop{"balancer", watch, (&balancer.Controller{Client: p.Client, Account: p.Account, Classes: p.Classes, Recorder: p.Recorder, Clock: p.Clock}).Pass},
-		loop{"iks", watch, p.Workers.Pass},
-		loop{"instance.capacity", watch, (&provider.Calibrator{Provider: p}).Pass},
-		loop{"instance.watcher", watch, watcher.Pass},
-		loop{"instance.collector", cmp.Or(o.CollectInterval, 2*time.Minute), collector.Pass},
-		loop{"node.collector", cmp.Or(o.CollectInterval, 2*time.Minute), collector.CollectNodes},
+	launches := newLaunchPart(shared, o, workers.workers)
+	p := &provider.Provider{
+		Launcher:      launches.launcher,
+		Instances:     instances.tracker,
+		DriftDetector: newDriftDetector(shared),
 	}
+	classes := newClassController(shared, o, slices.Concat(launches.observers, instances.observers), instances.awaitsOrphans)
+	ours := slices.Concat(
+		launches.controllers,
+		[]controller.Controller{classes},
+		newJoinControllers(shared, o, instances.tracker.Address),
+		workers.controllers,
+		instances.controllers,
+	)
 
-	overlays := nodeoverlay.NewInstanceTypeStore()
 	measured := coremetrics.Decorate(p)
-	overlaid := overlay.Decorate(measured, p.Client, overlays)
-	core := controllers.NewControllers(ctx, m, p.Clock, p.Client, p.Recorder, overlaid, measured, state.NewCluster(p.Clock, p.Client, overlaid), overlays)
+	overlaid := overlay.Decorate(measured, shared.Client, shared.Overlays)
+	cluster := state.NewCluster(o.Clock, shared.Client, overlaid)
+	core := controllers.NewControllers(ctx, m, o.Clock, shared.Client, shared.Recorder, overlaid, measured, cluster, shared.Overlays)
 	for _, c := range append(ours, core...) {
 		if err := c.Register(ctx, m); err != nil {
 			return nil, fmt.Errorf("registering %T: %w", c, err)
@@ -160,12 +178,12 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 			return nil, fmt.Errorf("watching CapacityBuffers: %w", err)
 		}
 	}
-	return &Operator{Provider: p, manager: m}, nil
+	return &Operator{Shared: shared, Provider: p, Instances: instances.tracker, manager: m}, nil
 }
 
 // CheckCredentials logs whether IBM accepts the credentials, so that a wrong key shows before any class exists.
 func (o *Operator) CheckCredentials(ctx context.Context, region string) {
-	ibm, err := o.Provider.Account.Client(ctx, region)
+	ibm, err := o.Account.Client(ctx, region)
 	if err == nil {
 		_, err = ibm.VPCs(ctx)
 	}
@@ -178,31 +196,6 @@ func (o *Operator) CheckCredentials(ctx context.Context, region string) {
 
 // Run runs until the context ends.
 func (o *Operator) Run(ctx context.Context) error {
-	defer o.Provider.Account.Stop()
+	defer o.Account.Stop()
 	return o.manager.Start(ctx)
-}
-
-// loop repeats a pass on the leader. The interval is from start to start, so that a slow pass does not put off the next.
-type loop struct {
-	name     string
-	interval time.Duration
-	pass     func(context.Context) error
-}
-
-func (l loop) Register(_ context.Context, m manager.Manager) error {
-	return m.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		ctx = log.IntoContext(ctx, m.GetLogger().WithValues("controller", l.name))
-		ticker := time.NewTicker(l.interval)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-ticker.C:
-			}
-			if err := l.pass(ctx); err != nil && ctx.Err() == nil {
-				log.FromContext(ctx).Error(err, "the pass failed, and will be repeated")
-			}
-		}
-	}))
 }

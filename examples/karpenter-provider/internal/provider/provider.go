@@ -1,51 +1,41 @@
-// Package provider is Karpenter's CloudProvider for IBM Cloud VPC, and the loops that look after its instances.
+// Package provider is Karpenter's CloudProvider for IBM Cloud VPC.
 package provider
 
 import (
-	"sync"
+	"context"
 	"time"
 
 	"github.com/awslabs/operatorpkg/status"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
-	"sigs.k8s.io/karpenter/pkg/events"
 
-	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
-	"github.com/joinery/joinery/ibmcloud"
-	"github.com/joinery/joinery/placement"
 )
 
-// Provider launches and removes instances. It is safe for concurrent use.
+// Launcher offers instance types and launches them.
+type Launcher interface {
+	GetInstanceTypes(ctx context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error)
+	Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error)
+}
+
+// Instances finds and removes what has been launched.
+type Instances interface {
+	Get(ctx context.Context, providerID string) (*karpv1.NodeClaim, error)
+	List(ctx context.Context) ([]*karpv1.NodeClaim, error)
+	Delete(ctx context.Context, claim *karpv1.NodeClaim) error
+}
+
+// DriftDetector says why a NodeClaim no longer matches its class.
+type DriftDetector interface {
+	IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error)
+}
+
+// Provider is the CloudProvider. It has no state of its own.
 type Provider struct {
-	Client   client.Client
-	Tokens   bootstrap.TokenSecrets
-	Account  *cloud.Account
-	Classes  *nodeclass.Store
-	Placer   *placement.Placer
-	Owner    ibmcloud.Owner
-	Recorder events.Recorder
-	Clock    clock.Clock
-	Workers  *iks.Workers
-
-	// claimsCounted reports whether the Placer knows the claims that existed at start.
-	claimsCounted func() bool
-
-	queue     launchQueue
-	inventory inventory
-
-	mu sync.Mutex
-	// ledSince tells the claims that an earlier leader may have worked on.
-	ledSince time.Time
-	// usedAt has when a class or a claim was last seen in each VPC.
-	usedAt map[scope]time.Time
-	offers map[offersKey]*offers
-	tokens map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+	Launcher
+	Instances
+	DriftDetector
 }
 
 var _ cloudprovider.CloudProvider = (*Provider)(nil)

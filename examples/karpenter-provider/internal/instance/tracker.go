@@ -1,0 +1,38 @@
+// Package instance follows the instances that NodeClaims hold, removes them, and collects those that have no NodeClaim.
+package instance
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/events"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+// Tracker answers Karpenter's Get, List and Delete. It is safe for concurrent use.
+type Tracker struct {
+	Client   client.Client
+	Account  *cloud.Account
+	Classes  *nodeclass.Store
+	Owner    ibmcloud.Owner
+	Recorder events.Recorder
+	Clock    clock.Clock
+	Workers  *iks.Workers
+
+	inventory inventory
+
+	mu sync.Mutex
+	// usedAt has when a class or a claim was last seen in each VPC.
+	usedAt map[scope]time.Time
+}
+
+func (t *Tracker) instanceName(claim *karpv1.NodeClaim) string {
+	return cloud.InstanceName(t.Owner, claim)
+}

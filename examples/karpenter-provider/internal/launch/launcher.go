@@ -1,0 +1,40 @@
+// Package launch offers Karpenter a class's instance types, and turns a NodeClaim into an instance.
+package launch
+
+import (
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/joinery/joinery/bootstrap"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/placement"
+)
+
+// Launcher answers Karpenter's Create and GetInstanceTypes. It is safe for concurrent use.
+type Launcher struct {
+	Client  client.Client
+	Tokens  bootstrap.TokenSecrets
+	Account *cloud.Account
+	Classes *nodeclass.Store
+	Placer  *placement.Placer
+	Owner   ibmcloud.Owner
+	Clock   clock.Clock
+	Workers *iks.Workers
+
+	// claimsCounted reports whether the Placer knows the claims that existed at start.
+	claimsCounted func() bool
+
+	queue launchQueue
+
+	mu sync.Mutex
+	// ledSince tells the claims that an earlier leader may have worked on.
+	ledSince time.Time
+	offers   map[offersKey]*offers
+	tokens   map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+}

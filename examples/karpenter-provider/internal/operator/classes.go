@@ -1,0 +1,25 @@
+package operator
+
+import (
+	"context"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+)
+
+func newClassController(s *Shared, o Options, observers []nodeclass.Observer, awaitsOrphans func(context.Context, *v1alpha1.IBMNodeClass) (bool, error)) *nodeclass.Controller {
+	return &nodeclass.Controller{
+		Client:           s.Client,
+		Kube:             s.Kube,
+		Account:          s.Account,
+		Placer:           s.Placer,
+		Store:            s.Classes,
+		Owner:            s.Owner,
+		Namespace:        o.Namespace,
+		VMMemoryFraction: o.VMMemoryFraction,
+		Clock:            s.Clock,
+		Observers:        observers,
+		Wakeups:          s.Wakeups,
+		AwaitsOrphans:    awaitsOrphans,
+	}
+}

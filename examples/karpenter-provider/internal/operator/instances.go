@@ -1,0 +1,48 @@
+package operator
+
+import (
+	"context"
+
+	"github.com/awslabs/operatorpkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+)
+
+// instancePart follows instances and collects orphans.
+type instancePart struct {
+	tracker       *instance.Tracker
+	controllers   []controller.Controller
+	observers     []nodeclass.Observer
+	awaitsOrphans func(context.Context, *v1alpha1.IBMNodeClass) (bool, error)
+}
+
+func newInstancePart(s *Shared, o Options, m manager.Manager, workers *iks.Workers) (instancePart, error) {
+	urgent, err := client.New(m.GetConfig(), client.Options{HTTPClient: m.GetHTTPClient(), Mapper: m.GetRESTMapper()})
+	if err != nil {
+		return instancePart{}, err
+	}
+	tracker := &instance.Tracker{
+		Client:   s.Client,
+		Account:  s.Account,
+		Classes:  s.Classes,
+		Owner:    s.Owner,
+		Recorder: s.Recorder,
+		Clock:    s.Clock,
+		Workers:  workers,
+	}
+	watcher := &instance.Watcher{Tracker: tracker, Placer: s.Placer, Urgent: urgent}
+	collector := &instance.Collector{Tracker: tracker, Live: s.Live, DryRun: o.CollectDryRun, Limit: o.CollectLimit}
+	return instancePart{
+		tracker: tracker,
+		controllers: []controller.Controller{
+			loop{name: "instance.watcher", interval: o.WatchInterval, pass: watcher.Pass},
+			loop{name: "instance.collector", interval: o.CollectInterval, pass: collector.Pass},
+			loop{name: "node.collector", interval: o.CollectInterval, pass: collector.CollectNodes},
+		},
+	}, nil
+}

@@ -1,0 +1,38 @@
+package operator
+
+import (
+	"github.com/awslabs/operatorpkg/controller"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/launch"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+)
+
+// launchPart offers instance types and launches them.
+type launchPart struct {
+	launcher    *launch.Launcher
+	controllers []controller.Controller
+	observers   []nodeclass.Observer
+}
+
+func newLaunchPart(s *Shared, o Options, workers *iks.Workers) launchPart {
+	launcher := &launch.Launcher{
+		Client:  s.Client,
+		Tokens:  s.Kube.CoreV1().Secrets(metav1.NamespaceSystem),
+		Account: s.Account,
+		Classes: s.Classes,
+		Placer:  s.Placer,
+		Owner:   s.Owner,
+		Clock:   s.Clock,
+		Workers: workers,
+	}
+	calibrator := &launch.Calibrator{Launcher: launcher}
+	return launchPart{
+		launcher: launcher,
+		controllers: []controller.Controller{
+			launcher,
+			loop{name: "instance.capacity", interval: o.WatchInterval, pass: calibrator.Pass},
+		},
+	}
+}
