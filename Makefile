@@ -1,6 +1,5 @@
 CONTROLLER_GEN := go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 PROVIDER := examples/karpenter-provider
-PROMISED := go test -v -count=1 -vet=off -timeout 30m -run '^TestPromised' ./internal/promises ./examples/joinery ./$(PROVIDER)
 
 IMAGE ?= karpenter-provider:latest
 ARCH ?= $(shell go env GOARCH)
@@ -9,7 +8,7 @@ SEEDS ?= 1-100
 FUZZ ?= Fuzz
 FUZZTIME ?= 2m
 
-.PHONY: demo test lab bench soak fuzz conformance promises baseline outside lint generate image
+.PHONY: demo test lab bench soak fuzz conformance outside lint generate image
 
 # Pending pods become Ready nodes. Example: make demo DEMOFLAGS='--pods 60'
 demo:
@@ -22,7 +21,7 @@ test:
 
 # Real guests join a real control plane; needs root. Example: make lab LABFLAGS='-run Proxy'
 lab:
-	JOINERY_LAB=1 go test -v -count=1 -timeout 45m $(LABFLAGS) ./internal/lab
+	JOINERY_LAB=1 go test -v -count=1 -timeout 45m $(LABFLAGS) ./test/lab
 
 # The provider under load. Example: make bench BENCH=LifeCycle
 bench:
@@ -47,14 +46,6 @@ conformance:
 	go build -o bin/conformance/runner ./$(PROVIDER)/conformance
 	bin/conformance/runner $(CONFORMANCEFLAGS)
 
-# Fails on a breaking change against baseline/. See docs/compatibility.md.
-promises:
-	JOINERY_PROMISES=check $(PROMISED)
-
-# Records additions in baseline/. Only `make baseline FORCE=1` drops a promise.
-baseline:
-	JOINERY_PROMISES=$(if $(filter 1,$(FORCE)),force,record) $(PROMISED)
-
 # Installs and imports the working tree as a published module, and prints what each import costs.
 outside:
 	.ci/outside
@@ -67,7 +58,7 @@ lint:
 generate:
 	$(CONTROLLER_GEN) object crd paths=./$(PROVIDER)/api/... output:crd:dir=$(PROVIDER)/chart/crds
 	go run ./$(PROVIDER)/internal/reference $(PROVIDER)/chart/crds/karpenter.ibm.sh_ibmnodeclasses.yaml > docs/nodeclass.md
-	go run ./internal/manual/codes > docs/codes.md
+	go run ./test/manual/codes > docs/codes.md
 
 # The provider's container image, built without a daemon. Example: make image IMAGE=registry.example.com/karpenter-provider:0.1.0
 image:

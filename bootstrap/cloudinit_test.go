@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/joinery/joinery/internal/testenv"
 	"github.com/joinery/joinery/proxy"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 type mergedConfig struct {

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/joinery/joinery/bootstrap"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 // awkward is text made of what a shell, systemd, YAML, Jinja or MIME would act on.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap"
-	"github.com/joinery/joinery/internal/winnode/pwshtest"
 	"github.com/joinery/joinery/proxy"
+	"github.com/joinery/joinery/test/pwshtest"
 )
 
 func windowsConfig() bootstrap.Config {

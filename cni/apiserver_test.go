@@ -15,7 +15,7 @@ import (
 	"github.com/joinery/joinery/cni"
 	"github.com/joinery/joinery/internal/controlplane"
 	"github.com/joinery/joinery/internal/manifest"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 const randomSamples = 8

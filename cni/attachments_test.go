@@ -11,7 +11,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func egressPool() cni.EgressPool {

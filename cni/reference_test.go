@@ -17,7 +17,7 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
 	"github.com/joinery/joinery/internal/manifest"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 // reachability lists connections with neighbouring address ranges joined, so that two tools' lists compare.

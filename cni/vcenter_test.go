@@ -9,7 +9,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func vcenter(ports ...cni.Port) cni.Intent {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func TestRealDualStackDumpIsReadWhole(t *testing.T) {

@@ -27,7 +27,7 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/internal/controlplane"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 const ipPoolCRD = `apiVersion: apiextensions.k8s.io/v1

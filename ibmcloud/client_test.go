@@ -19,7 +19,7 @@ import (
 
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 // cloud is a simulator with a clock that the test moves, and a client of it.

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/joinery/joinery/ibmcloud"
-	"github.com/joinery/joinery/internal/promises/frozen"
+	"github.com/joinery/joinery/test/frozen"
 )
 
 type frozenNames struct {

@@ -16,7 +16,7 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 	"github.com/joinery/joinery/instancetype"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func TestSourceServesTheSimulatorsProfilesAndPrices(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/joinery/joinery/instancetype"
-	"github.com/joinery/joinery/internal/promises/frozen"
+	"github.com/joinery/joinery/test/frozen"
 )
 
 func TestFrozenTablesAreReadWhole(t *testing.T) {

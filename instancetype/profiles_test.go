@@ -10,7 +10,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/instancetype"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func readFile(t testing.TB, path string) string {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/joinery/joinery/internal/promises/frozen"
 	"github.com/joinery/joinery/network"
+	"github.com/joinery/joinery/test/frozen"
 )
 
 func TestFrozenPlansAreReadWhole(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/testenv"
 	"github.com/joinery/joinery/proxy"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func renderers() map[string]func(proxy.Settings) (string, joinery.Report) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap/capi"
-	"github.com/joinery/joinery/internal/tkg/tkgtest"
 	"github.com/joinery/joinery/proxy"
+	"github.com/joinery/joinery/test/tkgtest"
 )
 
 // randomConfig uses no name that hints at an OS, so that any hint in the output is a step.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap/capi"
-	"github.com/joinery/joinery/internal/testenv"
-	"github.com/joinery/joinery/internal/tkg/tkgtest"
-	"github.com/joinery/joinery/internal/winnode/pwshtest"
+	"github.com/joinery/joinery/test/pwshtest"
+	"github.com/joinery/joinery/test/testenv"
+	"github.com/joinery/joinery/test/tkgtest"
 )
 
 const withProxy = "proxy: {httpProxy: 'http://me:s3cret@proxy.example.com:3128', noProxy: [10.20.0.0/24, .corp.example]}\n" //nolint:gosec // Made up for the test.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/cni/tanzu"
-	"github.com/joinery/joinery/internal/testenv"
-	"github.com/joinery/joinery/internal/tkg/tkgtest"
+	"github.com/joinery/joinery/test/testenv"
+	"github.com/joinery/joinery/test/tkgtest"
 )
 
 func text(content string) []joinery.File {

@@ -12,7 +12,7 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 	"github.com/joinery/joinery/instancetype"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 const (

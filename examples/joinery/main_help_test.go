@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/joinery/joinery/internal/cli/clitest"
+	"github.com/joinery/joinery/test/clitest"
 )
 
 func TestEveryCommandHasAnExampleCompletionAndALineInTheManual(t *testing.T) {

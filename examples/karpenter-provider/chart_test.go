@@ -28,7 +28,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 // kubeconfigOf writes a kubeconfig with exactly the rights of the provider's service account.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/cli"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 const asProgram = "JOINERY_TEST_AS_PROGRAM"

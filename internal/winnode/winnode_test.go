@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/joinery/joinery/internal/winnode"
-	"github.com/joinery/joinery/internal/winnode/pwshtest"
+	"github.com/joinery/joinery/test/pwshtest"
 )
 
 func TestPowerShellReadsEveryQuotedValueBackUnchanged(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/testenv"
 	"github.com/joinery/joinery/network/nsx"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func read(text string) (nsx.Input, joinery.Report) {

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/internal/testenv"
 	"github.com/joinery/joinery/proxy"
 	"github.com/joinery/joinery/proxy/kkp"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 func object(kind, name, spec string) string {

@@ -13,7 +13,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/check"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/internal/manifest"
-	"github.com/joinery/joinery/internal/testenv"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 const class = `apiVersion: karpenter.ibm.sh/v1alpha1

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/joinery/joinery/internal/promises/frozen"
+	"github.com/joinery/joinery/test/frozen"
 )
 
 func TestFrozenClassesPassTheSchemaAndTheOfflineChecks(t *testing.T) {

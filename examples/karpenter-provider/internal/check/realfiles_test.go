@@ -16,8 +16,8 @@ import (
 	"github.com/joinery/joinery/cni/tanzu"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/internal/manifest"
-	"github.com/joinery/joinery/internal/testenv"
 	"github.com/joinery/joinery/proxy/kkp"
+	"github.com/joinery/joinery/test/testenv"
 )
 
 // This test stands here because no other package may import every reader. What each file means is tested beside its reader.

@@ -11,7 +11,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
-	"github.com/joinery/joinery/internal/promises/frozen"
+	"github.com/joinery/joinery/test/frozen"
 )
 
 // frozenResolution is what a class resolved to when the frozen claims were launched. IDs were the same as names.

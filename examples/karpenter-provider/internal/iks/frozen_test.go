@@ -7,7 +7,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
-	"github.com/joinery/joinery/internal/promises/frozen"
+	"github.com/joinery/joinery/test/frozen"
 )
 
 func TestFrozenLaunchesAreReadWhole(t *testing.T) {

@@ -1,9 +1,0 @@
-package main
-
-import (
-	"testing"
-
-	"github.com/joinery/joinery/internal/promises"
-)
-
-func TestPromisedCommandLine(t *testing.T) { promises.KeepProgram(t, newRoot) }

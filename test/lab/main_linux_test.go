@@ -1,0 +1,10 @@
+package lab_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/joinery/joinery/test/lab"
+)
+
+func TestMain(m *testing.M) { os.Exit(lab.Main(m)) }
