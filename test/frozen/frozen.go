@@ -1,5 +1,5 @@
 // Package frozen reads what earlier releases stored, from the fixtures in directories named testdata/frozen.
-// Nothing rewrites those, and `make promises` fails if one changes. A new format gets a new file.
+// Nothing rewrites those, and CI fails if one differs from SHA256SUMS. A new format gets a new file.
 package frozen
 
 import (

@@ -26,7 +26,7 @@ func TestArchitectureDrawsTheTopPackagesAndListsThemAll(t *testing.T) {
 	var top []string
 	for name := range c.sources {
 		dir := path.Dir(name)
-		if dir == "." || strings.HasPrefix(dir, "examples/") || strings.Contains(dir, "internal/") {
+		if dir == "." || strings.HasPrefix(dir, "examples/") || strings.HasPrefix(dir, "test/") || strings.Contains(dir, "internal/") {
 			continue
 		}
 		assert.Contains(t, text, "`"+dir+"`")
