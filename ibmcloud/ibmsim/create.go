@@ -127,6 +127,8 @@ func (s *Server) checkNetwork(l *launch) *reply {
 	switch {
 	case l.subnet == nil:
 		return s.badReference("subnet", l.Interface.Subnet.ID)
+	case cmp.Or(l.subnet.Status, "available") != "available":
+		return new(s.badField("bad_field", "subnet", l.subnet.ID, "The subnet is "+l.subnet.Status+"."))
 	case !slices.Contains(s.account.Zones, l.Zone.Name), l.subnet.Zone != l.Zone.Name && s.options.Variants.InvalidZoneCode:
 		return new(s.badField("invalid_zone", "zone", l.Zone.Name, "The zone is not valid."))
 	case l.subnet.Zone != l.Zone.Name:
@@ -160,6 +162,8 @@ func (s *Server) checkMachine(l *launch) *reply {
 		return new(s.badField("bad_field", "image", image.ID, "The image is "+image.Status+"."))
 	case image.Architecture != l.profile.Architecture:
 		return new(s.badField("bad_field", "image", image.ID, "The image's architecture is not the profile's."))
+	case l.profile.GPUs < image.MinimumGPUs:
+		return new(s.badField("bad_field", "image", image.ID, "The instance does not satisfy the image's allowed use."))
 	case !slices.Contains(l.profile.Zones, l.Zone.Name):
 		return new(s.badField("bad_field", "profile", l.profile.Name, "The profile is not offered in the zone."))
 	case l.Availability.Class == "spot" && !l.profile.Spot:

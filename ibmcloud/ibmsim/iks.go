@@ -11,6 +11,8 @@ import (
 // WorkerPool is a pool of an IKS cluster. Its ID is unique in the account.
 type WorkerPool struct {
 	Cluster, ID, Name string
+	// ClusterName may stand for the cluster's ID in requests.
+	ClusterName string
 	// Flavor is such as "bx2.4x16".
 	Flavor string
 	Zones  []string
@@ -22,8 +24,10 @@ type WorkerPool struct {
 type Worker struct {
 	ID, Zone string
 	Pool     WorkerPool
-	// State is "provisioning", "deployed" or "deleting".
+	// State is "provisioning", "deployed", "provision_failed" or "deleting".
 	State string
+	// Failure is the message of a worker that fails, or is going to.
+	Failure string
 }
 
 type worker struct {
@@ -49,6 +53,13 @@ func (s *Server) WorkerPoolSize(id string) int {
 	return s.poolSizes[id]
 }
 
+// FailNewWorkers has resizes succeed and their workers end as "provision_failed", as they do over quota. "" stops that.
+func (s *Server) FailNewWorkers(message string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.workerFailure = message
+}
+
 func (s *Server) seedWorkers() {
 	s.poolSizes = map[string]int{}
 	for _, pool := range s.account.WorkerPools {
@@ -61,6 +72,9 @@ func (s *Server) currentWorkers() []*worker {
 	s.workers = slices.DeleteFunc(s.workers, func(w *worker) bool {
 		if w.State == "provisioning" && now.Sub(w.createdAt) >= s.options.PendingFor {
 			w.State = "deployed"
+			if w.Failure != "" {
+				w.State = "provision_failed"
+			}
 		}
 		return w.State == statusDeleting && !now.Before(w.goneAt)
 	})
@@ -79,7 +93,8 @@ func (s *Server) resize(pool WorkerPool, size int, at time.Time) {
 		}
 		for range size - len(staying) {
 			s.serial++
-			s.workers = append(s.workers, &worker{Worker{fmt.Sprintf("kube-%s-%08x", pool.Cluster, s.serial), zone, pool, "provisioning"}, at, time.Time{}})
+			added := Worker{ID: fmt.Sprintf("kube-%s-%08x", pool.Cluster, s.serial), Zone: zone, Pool: pool, State: "provisioning", Failure: s.workerFailure}
+			s.workers = append(s.workers, &worker{Worker: added, createdAt: at})
 		}
 	}
 }
@@ -103,15 +118,20 @@ func (s *Server) workerRoutes() []route {
 				return s.iksError(http.StatusBadRequest, "E0010", "The body is not valid.")
 			}
 			pools := slices.DeleteFunc(slices.Clone(s.account.WorkerPools), func(p WorkerPool) bool {
-				return p.Cluster != request.Cluster || request.Pool != "" && request.Pool != p.ID && request.Pool != p.Name
+				inCluster := request.Cluster == p.Cluster || request.Cluster != "" && request.Cluster == p.ClusterName
+				return !inCluster || request.Pool != "" && request.Pool != p.ID && request.Pool != p.Name
 			})
 			if len(pools) == 0 {
 				return s.iksError(http.StatusNotFound, "G0004", "The cluster or worker pool could not be found.")
 			}
+			request.Cluster = pools[0].Cluster
 			return handle(request, pools)
 		}
 	}
 	return []route{
+		{"GET /global/v2/getCluster", "getCluster", inCluster(func(_ iksRequest, pools []WorkerPool) reply {
+			return jsonReply(http.StatusOK, reference{ID: pools[0].Cluster, Name: pools[0].ClusterName})
+		})},
 		{"GET /global/v2/vpc/getWorkerPools", "getWorkerPools", inCluster(s.listWorkerPools)},
 		{"GET /global/v2/vpc/getWorkers", "getWorkers", inCluster(s.listWorkers)},
 		{"POST /global/v2/removeWorker", "removeWorker", inCluster(s.removeWorker)},
@@ -153,7 +173,11 @@ func (s *Server) listWorkers(_ iksRequest, pools []WorkerPool) reply {
 	out := []workerJSON{}
 	for _, w := range s.currentWorkers() {
 		if s.options.Now().Sub(w.createdAt) >= s.options.Variants.ListLag && slices.ContainsFunc(pools, func(p WorkerPool) bool { return p.ID == w.Pool.ID }) {
-			out = append(out, workerJSON{w.ID, w.Pool.ID, w.Zone, map[string]string{"actualState": w.State}})
+			lifecycle := map[string]string{"actualState": w.State}
+			if w.State == "provision_failed" {
+				lifecycle["message"] = w.Failure
+			}
+			out = append(out, workerJSON{ID: w.ID, Pool: w.Pool.ID, Zone: w.Zone, Lifecycle: lifecycle})
 		}
 	}
 	return jsonReply(http.StatusOK, out)

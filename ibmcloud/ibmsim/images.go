@@ -2,7 +2,9 @@ package ibmsim
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
+	"time"
 )
 
 // Image is a boot image.
@@ -15,6 +17,23 @@ type Image struct {
 	OSFamily, OSVersion string
 	// UserDataFormat is "cloud_init" if empty.
 	UserDataFormat string
+	CreatedAt      time.Time
+	// Custom is set for an account's own image, whose boot volume is by default only as large as MinimumGB.
+	Custom bool
+	// MinimumGB is the smallest boot volume that takes the image. The default is 10.
+	MinimumGB int
+	// MinimumGPUs goes into the image's allowed_use expression.
+	MinimumGPUs int
+}
+
+func (i Image) minimumGB() int { return cmp.Or(i.MinimumGB, 10) }
+
+// defaultBootGB is the size of a boot volume whose capacity is not given.
+func (i Image) defaultBootGB() int {
+	if i.Custom {
+		return i.minimumGB()
+	}
+	return max(100, i.minimumGB())
 }
 
 func (s *Server) imageRoutes() []route {
@@ -34,9 +53,14 @@ func (s *Server) imageRoutes() []route {
 
 type imageJSON struct {
 	reference
-	Status          string `json:"status"`
-	Visibility      string `json:"visibility"`
-	UserDataFormat  string `json:"user_data_format"`
+	Status         string    `json:"status"`
+	Visibility     string    `json:"visibility"`
+	UserDataFormat string    `json:"user_data_format"`
+	CreatedAt      time.Time `json:"created_at"`
+	MinimumGB      int       `json:"minimum_provisioned_size"`
+	AllowedUse     struct {
+		Instance string `json:"instance"`
+	} `json:"allowed_use"`
 	OperatingSystem struct {
 		Architecture string `json:"architecture"`
 		Family       string `json:"family"`
@@ -50,5 +74,14 @@ func (s *Server) renderImage(i Image) imageJSON {
 		Status:    i.Status, Visibility: "public", UserDataFormat: cmp.Or(i.UserDataFormat, "cloud_init"),
 	}
 	out.OperatingSystem.Architecture, out.OperatingSystem.Family, out.OperatingSystem.Version = i.Architecture, i.OSFamily, i.OSVersion
+	out.CreatedAt = i.CreatedAt
+	out.MinimumGB = i.minimumGB()
+	out.AllowedUse.Instance = "true"
+	if i.MinimumGPUs > 0 {
+		out.AllowedUse.Instance = fmt.Sprintf("gpu.count >= %d", i.MinimumGPUs)
+	}
+	if i.Custom {
+		out.Visibility = "private"
+	}
 	return out
 }

@@ -20,14 +20,16 @@ const (
 type Instance struct {
 	ID, CRN, Name string
 	// Status is "pending", "running", "stopped", "failed" or "deleting", and Reason the code behind a failure.
-	Status, Reason           string
-	Profile                  Profile
-	Zone, VPC, Subnet, Image string
-	SecurityGroups           []string
-	Address                  netip.Addr
-	Spot                     bool
-	UserData                 string
-	CreatedAt                time.Time
+	Status, Reason string
+	// Lifecycle and LifecycleReason are what SetLifecycle gave it.
+	Lifecycle, LifecycleReason string
+	Profile                    Profile
+	Zone, VPC, Subnet, Image   string
+	SecurityGroups             []string
+	Address                    netip.Addr
+	Spot                       bool
+	UserData                   string
+	CreatedAt                  time.Time
 	// SSHKeys, ResourceGroup and PlacementTarget are IDs.
 	SSHKeys                        []string
 	ResourceGroup, PlacementTarget string
@@ -41,6 +43,7 @@ type instance struct {
 	doomedBy           string
 	goneAt             time.Time
 	deleteOnPreemption bool
+	volumes            []*Volume
 }
 
 type offering struct{ profile, zone string }
@@ -105,6 +108,17 @@ func (s *Server) StopInstance(id, reason string) {
 	in.Status, in.Reason = statusStopped, reason
 	if reason == "stopped_by_preemption" && in.deleteOnPreemption {
 		in.Status, in.goneAt = statusDeleting, s.options.Now().Add(s.options.DeletingFor)
+	}
+}
+
+// SetLifecycle puts an instance in the lifecycle state "failed" or "suspended", for a reason such as
+// "failed_registration". Its status stays as it is, since IBM does not document that it changes.
+func (s *Server) SetLifecycle(id, state, reason string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if in := s.instance(id); in != nil {
+		in.Lifecycle = state
+		in.LifecycleReason = reason
 	}
 }
 
@@ -210,6 +224,15 @@ type instanceJSON struct {
 	VPC            reference        `json:"vpc"`
 	Image          reference        `json:"image"`
 	Interface      interfaceJSON    `json:"primary_network_interface"`
+
+	LifecycleReasons []apiError       `json:"lifecycle_reasons"`
+	BootAttachment   attachmentJSON   `json:"boot_volume_attachment"`
+	Attachments      []attachmentJSON `json:"volume_attachments"`
+}
+
+type attachmentJSON struct {
+	Name   string    `json:"name"`
+	Volume reference `json:"volume"`
 }
 
 func (s *Server) renderInstance(in *instance) instanceJSON {
@@ -221,6 +244,21 @@ func (s *Server) renderInstance(in *instance) instanceJSON {
 	}
 	if in.Status == statusRunning || in.Status == statusStopped {
 		out.LifecycleState = "stable"
+	}
+	out.LifecycleReasons = []apiError{}
+	if in.Lifecycle != "" && in.Status != statusDeleting {
+		out.LifecycleState = in.Lifecycle
+		out.LifecycleReasons = []apiError{{Code: in.LifecycleReason, Message: "The instance is " + in.Lifecycle + "."}}
+	}
+	for _, volume := range in.volumes {
+		if volume.Instance != in.ID {
+			continue
+		}
+		attachment := attachmentJSON{Name: volume.AttachmentName, Volume: reference{ID: volume.ID, CRN: volume.CRN}}
+		out.Attachments = append(out.Attachments, attachment)
+		if volume.Boot {
+			out.BootAttachment = attachment
+		}
 	}
 	if in.Reason != "" {
 		out.StatusReasons = []apiError{{Code: in.Reason, Message: "The instance is not running."}}

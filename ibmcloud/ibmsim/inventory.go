@@ -1,6 +1,7 @@
 package ibmsim
 
 import (
+	"cmp"
 	"net/http"
 	"net/netip"
 )
@@ -62,7 +63,7 @@ type subnetJSON struct {
 
 func (s *Server) renderSubnet(n Subnet) subnetJSON {
 	return subnetJSON{
-		reference: reference{n.ID, s.crn(n.Zone, "subnet", n.ID), n.Name}, Status: "available",
+		reference: reference{n.ID, s.crn(n.Zone, "subnet", n.ID), n.Name}, Status: cmp.Or(n.Status, "available"),
 		CIDR: n.CIDR, Total: n.size(), Available: s.freeAddresses(&n), VPC: s.vpcReference(n.VPC), Zone: reference{Name: n.Zone},
 		ACL: reference{ID: s.network.aclOf(n)}, RoutingTable: reference{ID: s.network.tableOf(n)}, PublicGateway: reference{ID: n.PublicGateway},
 	}

@@ -23,6 +23,8 @@ type Subnet struct {
 	ACL, RoutingTable string
 	// PublicGateway is an ID. Without one, the subnet has no way to the internet.
 	PublicGateway string
+	// Status is "available" if empty. Others are "pending", "deleting" and "failed".
+	Status string
 }
 
 // SecurityGroup is a set of firewall rules. VPC is an ID.

@@ -34,6 +34,8 @@ type Profile struct {
 	HourlyPrice joinery.Price
 	// SpotPrice is quoted beside it, if it is known.
 	SpotPrice joinery.Price
+	// Confidential is set for a profile that defaults to TDX and secure boot.
+	Confidential bool
 }
 
 // defaultProfiles has IBM's real shapes. The prices are illustrative: linear in size, near published ones.
@@ -119,6 +121,8 @@ type profileJSON struct {
 	Bandwidth         *union[int]       `json:"bandwidth"`
 	Disks             []profileDiskJSON `json:"disks"`
 	Zones             []reference       `json:"zones"`
+	ConfidentialModes *union[string]    `json:"confidential_compute_modes"`
+	SecureBootModes   *union[bool]      `json:"secure_boot_modes"`
 }
 
 type profileDiskJSON struct {
@@ -133,6 +137,11 @@ func renderProfile(p Profile) profileJSON {
 		VCPUArchitecture: fixed(p.Architecture), OSArchitecture: enum(p.Architecture),
 		AvailabilityClass: enum("standard"), Zones: zoneReferences(p.Zones),
 		Bandwidth: fixed(cmp.Or(p.BandwidthMbps, min(2000*p.VCPUs, 80_000))), Disks: []profileDiskJSON{},
+	}
+	out.ConfidentialModes = enum("disabled")
+	out.SecureBootModes = &union[bool]{Type: "enum", Default: p.Confidential, Values: []bool{false, true}}
+	if p.Confidential {
+		out.ConfidentialModes = enum("tdx", "sgx", "disabled")
 	}
 	if p.Disks > 0 {
 		out.Disks = append(out.Disks, profileDiskJSON{fixed(p.Disks), fixed(p.DiskGB), enum("virtio_blk")})

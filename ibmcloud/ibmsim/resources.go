@@ -1,6 +1,10 @@
 package ibmsim
 
-import "net/http"
+import (
+	"net/http"
+	"slices"
+	"strings"
+)
 
 // Resource is something that has only an ID and a name.
 type Resource struct {
@@ -10,6 +14,15 @@ type Resource struct {
 // PlacementTarget is a dedicated host if it has a zone, and else a placement group that spreads over hosts.
 type PlacementTarget struct {
 	ID, Name, Zone string
+	// Profiles are those that a dedicated host takes. The default is all but the Flex ones.
+	Profiles []string
+}
+
+func (t PlacementTarget) takes(profile string) bool {
+	if len(t.Profiles) == 0 {
+		return !strings.Contains(profile, "xf-")
+	}
+	return slices.Contains(t.Profiles, profile)
 }
 
 func (s *Server) resourceRoutes() []route {
@@ -17,12 +30,19 @@ func (s *Server) resourceRoutes() []route {
 	named := func(r Resource) reference { return reference{ID: r.ID, Name: r.Name} }
 	type targetJSON struct {
 		reference
-		Zone reference `json:"zone,omitzero"`
+		Zone     reference   `json:"zone,omitzero"`
+		Profiles []reference `json:"supported_instance_profiles,omitempty"`
 	}
 	targets := func(key string, hosts bool) func(*http.Request) reply {
 		return func(r *http.Request) reply {
 			return page(s, r, key, a.PlacementTargets, func(t PlacementTarget) bool { return (t.Zone != "") == hosts }, func(t PlacementTarget) targetJSON {
-				return targetJSON{reference: reference{ID: t.ID, Name: t.Name}, Zone: reference{Name: t.Zone}}
+				out := targetJSON{reference: reference{ID: t.ID, Name: t.Name}, Zone: reference{Name: t.Zone}}
+				for _, profile := range a.Profiles {
+					if hosts && t.takes(profile.Name) {
+						out.Profiles = append(out.Profiles, reference{Name: profile.Name})
+					}
+				}
+				return out
 			})
 		}
 	}
@@ -63,6 +83,8 @@ func (s *Server) checkResources(l *launch) *reply {
 	case l.PlacementTarget.ID == "":
 	case target == nil:
 		return s.badReference("placement_target", l.PlacementTarget.ID)
+	case target.Zone != "" && !target.takes(l.profile.Name):
+		return new(s.badField("bad_field", "profile", l.profile.Name, "The dedicated host does not support the profile."))
 	case target.Zone != "" && (target.Zone != l.Zone.Name || l.Availability.Class == "spot"):
 		return new(s.badField("bad_field", "placement_target", target.ID, "The dedicated host is in another zone, or the instance is spot."))
 	}

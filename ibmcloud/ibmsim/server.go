@@ -82,24 +82,25 @@ type Server struct {
 	options Options
 	account *Account
 
-	mu        sync.Mutex
-	random    *rand.Rand
-	serial    int
-	calls     map[string]int
-	failures  map[Fault]int
-	quotas    Quotas
-	faults    faultState
-	tokens    map[string]time.Time
-	instances []*instance                    // Oldest first.
-	addresses map[string]map[netip.Addr]bool // Those of instances, by subnet ID.
-	soldOut   map[offering]bool
-	history   []*instance
-	volumes   []*Volume
-	balancers map[string]*balancerState
-	workers   []*worker
-	poolSizes map[string]int
-	network   *networkState
-	tags      map[string]map[string]time.Time // When each tag becomes visible, by CRN.
+	mu            sync.Mutex
+	random        *rand.Rand
+	serial        int
+	calls         map[string]int
+	failures      map[Fault]int
+	quotas        Quotas
+	faults        faultState
+	tokens        map[string]time.Time
+	instances     []*instance                    // Oldest first.
+	addresses     map[string]map[netip.Addr]bool // Those of instances, by subnet ID.
+	soldOut       map[offering]bool
+	history       []*instance
+	volumes       []*Volume
+	balancers     map[string]*balancerState
+	workers       []*worker
+	poolSizes     map[string]int
+	workerFailure string
+	network       *networkState
+	tags          map[string]map[string]time.Time // When each tag becomes visible, by CRN.
 }
 
 // Start serves a new simulator on a free loopback port.

@@ -52,7 +52,11 @@ func (s *Server) attachTags(request *http.Request) reply {
 		}
 	}
 	for i, resource := range body.Resources {
-		if !slices.ContainsFunc(s.instances, func(in *instance) bool { return in.CRN == resource.CRN }) {
+		if at := slices.IndexFunc(s.volumes, func(v *Volume) bool { return v.CRN == resource.CRN }); at >= 0 {
+			tags := slices.Concat(s.volumes[at].Tags, body.Tags)
+			slices.Sort(tags)
+			s.volumes[at].Tags = slices.Compact(tags)
+		} else if !slices.ContainsFunc(s.instances, func(in *instance) bool { return in.CRN == resource.CRN }) {
 			body.Resources[i].IsError = true // Inside a 200.
 			continue
 		}

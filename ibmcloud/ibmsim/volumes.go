@@ -17,6 +17,7 @@ type Volume struct {
 	Profile, EncryptionKey   string
 	Tags                     []string
 	CreatedAt                time.Time
+	CRN                      string
 
 	serial int
 }
@@ -78,7 +79,9 @@ func (s *Server) checkVolumes(l *launch) *reply {
 		l.BootVolume = &attachmentPrototype{}
 		l.BootVolume.Volume.Profile.Name = "general-purpose"
 	}
-	refusal := check("boot_volume_attachment", *l.BootVolume, 10, 250)
+	image := s.account.image(l.Image.ID)
+	l.BootVolume.Volume.Capacity = cmp.Or(l.BootVolume.Volume.Capacity, image.defaultBootGB())
+	refusal := check("boot_volume_attachment", *l.BootVolume, image.minimumGB(), 250)
 	for _, data := range l.DataVolumes {
 		refusal = cmp.Or(refusal, check("volume_attachments", data, 10, 16_000))
 	}
@@ -95,7 +98,9 @@ func (s *Server) attachVolumes(in *instance, l *launch) {
 		if volume.serial = s.serial; a.Delete != nil {
 			volume.DeleteWithInstance = *a.Delete
 		}
+		volume.CRN = s.crn(in.Zone, "volume", volume.ID)
 		s.volumes = append(s.volumes, volume)
+		in.volumes = append(in.volumes, volume)
 	}
 }
 
