@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"crypto/sha256"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -25,6 +26,8 @@ type Joiner struct {
 	// NodeName is the name that the token was issued for.
 	NodeName string
 	TokenID  string
+	// KeyHash identifies the request's public key. Two machines that share a token differ in it.
+	KeyHash string
 }
 
 // ReviewCSR returns a nil error only for a request to approve: a kubelet's client
@@ -36,7 +39,10 @@ func ReviewCSR(csr *certificatesv1.CertificateSigningRequest) (Joiner, error) {
 	if !isToken || group < 0 {
 		return Joiner{}, ErrNotOurToken
 	}
-	joiner := Joiner{strings.ReplaceAll(strings.TrimPrefix(csr.Spec.Groups[group], nodeGroupPrefix), ":", "."), tokenID}
+	joiner := Joiner{
+		NodeName: strings.ReplaceAll(strings.TrimPrefix(csr.Spec.Groups[group], nodeGroupPrefix), ":", "."),
+		TokenID:  tokenID,
+	}
 
 	request, err := parseRequest(csr)
 	switch {
@@ -49,6 +55,7 @@ func ReviewCSR(csr *certificatesv1.CertificateSigningRequest) (Joiner, error) {
 	case len(request.DNSNames)+len(request.IPAddresses)+len(request.EmailAddresses)+len(request.URIs) > 0:
 		return joiner, errors.New("the request asks for alternative names")
 	}
+	joiner.KeyHash = fmt.Sprintf("%x", sha256.Sum256(request.RawSubjectPublicKeyInfo))
 	return joiner, checkRights(csr, request, certificatesv1.UsageClientAuth)
 }
 

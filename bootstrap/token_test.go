@@ -58,7 +58,9 @@ func TestTokenIsGoodForOneNodeOnly(t *testing.T) {
 
 	joiner, err := bootstrap.ReviewCSR(request("web.a", "system:nodes"))
 	require.NoError(t, err)
-	assert.Equal(t, bootstrap.Joiner{NodeName: "web.a", TokenID: token.ID()}, joiner)
+	assert.Equal(t, "web.a", joiner.NodeName)
+	assert.Equal(t, token.ID(), joiner.TokenID)
+	assert.Len(t, joiner.KeyHash, 64)
 
 	otherSigner := request("web.a", "system:nodes")
 	otherSigner.Spec.SignerName = certificatesv1.KubeAPIServerClientSignerName

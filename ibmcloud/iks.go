@@ -13,7 +13,9 @@ type WorkerPool struct {
 	Cluster, ID, Name string
 	// Profile is the pool's flavor, spelled as a VPC profile: "bx2-4x16".
 	Profile string
-	Zones   []string
+	// Flavor is IKS's own spelling, which its nodes' labels have: "bx2.4x16".
+	Flavor string
+	Zones  []string
 	// Size is the number of workers wanted in each zone.
 	Size int
 	// Autoscaled reports whether IBM's own autoscaler resizes the pool.
@@ -25,11 +27,37 @@ type Worker struct {
 	ID string
 	// State is IKS's word, such as "provisioning", "deployed" or "deleting".
 	State string
+	// Message explains the state.
+	Message string
+}
+
+// Failed reports whether IKS has given up on making the worker work, as it does over quota.
+func (w Worker) Failed() bool {
+	return strings.HasSuffix(w.State, "_failed") && !w.Leaving()
 }
 
 // Leaving reports whether the worker is being removed.
 func (w Worker) Leaving() bool {
 	return strings.HasPrefix(w.State, "delet") || w.State == "undeploying"
+}
+
+// ClusterID returns the ID of the IKS cluster with the given name or ID.
+func (c *Client) ClusterID(ctx context.Context, cluster string) (string, error) {
+	const operation = "getCluster"
+	request, err := c.iksRequest(ctx, core.NewRequestBuilder(http.MethodGet).AddQuery("cluster", cluster), "/v2/"+operation)
+	if err != nil {
+		return "", err
+	}
+	var found *struct {
+		ID string `json:"id"`
+	}
+	if response, err := c.iks.Request(request, &found); err != nil {
+		return "", c.failure(ctx, operation, response, err)
+	}
+	if found == nil || found.ID == "" {
+		return "", malformed(operation, "the reply has no ID")
+	}
+	return found.ID, nil
 }
 
 // WorkerPools returns the pools of the IKS cluster with the given ID.
@@ -49,7 +77,7 @@ func (c *Client) WorkerPools(ctx context.Context, cluster string) ([]WorkerPool,
 	return convertAll(pools, func(p *pool) WorkerPool {
 		shape := strings.Split(p.Flavor, ".") // A third part, such as 300gb, is secondary storage.
 		return WorkerPool{
-			Cluster: cluster, ID: p.ID, Name: p.Name, Profile: strings.Join(shape[:min(2, len(shape))], "-"),
+			Cluster: cluster, ID: p.ID, Name: p.Name, Flavor: p.Flavor, Profile: strings.Join(shape[:min(2, len(shape))], "-"),
 			Zones: convertAll(p.Zones, func(z *zone) string { return z.ID }), Size: p.Size, Autoscaled: p.Autoscaled,
 		}
 	}), err
@@ -60,11 +88,14 @@ func (c *Client) Workers(ctx context.Context, cluster, pool string) ([]Worker, e
 	type worker struct {
 		ID        string `json:"id"`
 		Lifecycle struct {
-			State string `json:"actualState"`
+			State   string `json:"actualState"`
+			Message string `json:"message"`
 		} `json:"lifecycle"`
 	}
 	workers, err := listIKS[worker](ctx, c, "getWorkers", map[string]string{"cluster": cluster, "pool": pool, "showDeleted": "false"})
-	return convertAll(workers, func(w *worker) Worker { return Worker{w.ID, w.Lifecycle.State} }), err
+	return convertAll(workers, func(w *worker) Worker {
+		return Worker{ID: w.ID, State: w.Lifecycle.State, Message: w.Lifecycle.Message}
+	}), err
 }
 
 type iksWrite struct {

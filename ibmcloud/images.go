@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"time"
 
 	"github.com/IBM/go-sdk-core/v5/core"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
@@ -20,8 +21,16 @@ type Image struct {
 	// CloudInit reports whether the image reads its user data with cloud-init.
 	CloudInit bool
 	// Zones limits an image that is only partially available. It is empty for any other.
-	Zones []string
+	Zones     []string
+	CreatedAt time.Time
+	// MinimumGB is the smallest boot volume that takes the image.
+	MinimumGB int64
+	// AllowedUse is the CEL expression that an instance must satisfy, or "".
+	AllowedUse string
 }
+
+// BootVolumeGB returns the size to state for a boot volume. Without one, a custom image gets only its minimum.
+func (i Image) BootVolumeGB() int64 { return max(100, i.MinimumGB) }
 
 // Launchable reports whether IBM would create an instance from the image. A deprecated one still works.
 func (i Image) Launchable() bool {
@@ -63,6 +72,9 @@ func convertImage(i *vpcv1.Image) Image {
 	image := Image{
 		ID: value(i.ID), Name: value(i.Name), Status: value(i.Status),
 		Architecture: value(system.Architecture), OSFamily: value(system.Family), CloudInit: value(i.UserDataFormat) == "cloud_init",
+		CreatedAt:  time.Time(value(i.CreatedAt)),
+		MinimumGB:  value(i.MinimumProvisionedSize),
+		AllowedUse: value(value(i.AllowedUse).Instance),
 	}
 	if image.Status == "partially_available" {
 		image.Zones = zoneNames(i.Zones)

@@ -22,26 +22,34 @@ type ImageSelector struct {
 	Architecture string
 }
 
-// Newest returns the launchable match with the highest version, and of that the latest build.
+// Newest returns the launchable match that was created last, and a deprecated one only if there is no other.
+// The version in a name says nothing about age.
 func (s ImageSelector) Newest(images []Image) (newest Image, found bool) {
-	os := strings.NewReplacer("rhel", "redhat").Replace(s.OS)
-	wanted := numbers(s.MajorVersion + "-" + s.MinorVersion)
-	var newestRank [2][]int
-	for _, image := range images {
-		parts := stockImageName.FindStringSubmatch(image.Name)
-		if parts == nil || !image.Launchable() || !strings.HasPrefix(parts[1]+"-", os+"-") ||
-			parts[4] != cmp.Or(s.Architecture, "amd64") || parts[3] != cmp.Or(s.Variant, parts[3]) {
-			continue
-		}
-		rank := [2][]int{numbers(parts[2]), numbers(parts[5])}
-		if !slices.Equal(rank[0][:min(len(rank[0]), len(wanted))], wanted) {
-			continue
-		}
-		if cmp.Or(slices.Compare(rank[0], newestRank[0]), slices.Compare(rank[1], newestRank[1]), cmp.Compare(newest.Name, image.Name)) > 0 {
-			newest, newestRank, found = image, rank, true
-		}
+	matches := slices.DeleteFunc(slices.Clone(images), func(image Image) bool { return !image.Launchable() || !s.matches(image.Name) })
+	if len(matches) == 0 {
+		return Image{}, false
 	}
-	return newest, found
+	rank := map[string]int{"deprecated": 0, "partially_available": 1, "available": 2}
+	return slices.MaxFunc(matches, func(a, b Image) int {
+		return cmp.Or(cmp.Compare(rank[a.Status], rank[b.Status]), a.CreatedAt.Compare(b.CreatedAt), cmp.Compare(a.Name, b.Name))
+	}), true
+}
+
+func (s ImageSelector) matches(name string) bool {
+	parts := stockImageName.FindStringSubmatch(name)
+	if parts == nil {
+		return false
+	}
+	os := parts[1]
+	version := numbers(parts[2])
+	variant := parts[3]
+	architecture := parts[4]
+	wantedOS := strings.ReplaceAll(s.OS, "rhel", "redhat")
+	wantedVersion := numbers(s.MajorVersion + "-" + s.MinorVersion)
+	return strings.HasPrefix(os+"-", wantedOS+"-") &&
+		slices.Equal(version[:min(len(version), len(wantedVersion))], wantedVersion) &&
+		variant == cmp.Or(s.Variant, variant) &&
+		architecture == cmp.Or(s.Architecture, "amd64")
 }
 
 func numbers(hyphenated string) (out []int) {

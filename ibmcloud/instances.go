@@ -22,6 +22,8 @@ const (
 	StatusStopped  InstanceStatus = "stopped"
 	StatusFailed   InstanceStatus = "failed"
 	StatusDeleting InstanceStatus = "deleting"
+	// StatusSuspended is a lifecycle state, which IBM reports beside the status. So are failed and deleting.
+	StatusSuspended InstanceStatus = "suspended"
 )
 
 // The reasons for a failed launch that say what ran out.
@@ -41,6 +43,14 @@ type Instance struct {
 	Address   netip.Addr
 	Spot      bool
 	CreatedAt time.Time
+	Volumes   []AttachedVolume
+}
+
+// AttachedVolume is a volume of an instance.
+type AttachedVolume struct {
+	CRN            string
+	AttachmentName string
+	Boot           bool
 }
 
 // LaunchFailure returns why the instance will never start, or "" if it has started or still may.
@@ -52,7 +62,7 @@ func (i Instance) LaunchFailure() string {
 		}
 	}
 	if i.Status == StatusFailed {
-		return string(StatusFailed)
+		return i.describeStatus()
 	}
 	return ""
 }
@@ -60,9 +70,14 @@ func (i Instance) LaunchFailure() string {
 // Interruption returns why an instance that should be running is not and will not be by itself, or "".
 // One that was stopped to make an image from is left to whoever did that.
 func (i Instance) Interruption() string {
-	if i.Status != StatusStopped && i.Status != StatusFailed && i.Status != StatusDeleting || slices.Contains(i.Reasons, "stopped_for_image_creation") {
+	ended := []InstanceStatus{StatusStopped, StatusFailed, StatusDeleting, StatusSuspended}
+	if !slices.Contains(ended, i.Status) || slices.Contains(i.Reasons, "stopped_for_image_creation") {
 		return ""
 	}
+	return i.describeStatus()
+}
+
+func (i Instance) describeStatus() string {
 	return strings.Join(append([]string{string(i.Status)}, i.Reasons...), ": ")
 }
 
@@ -130,8 +145,19 @@ func convertInstance(i *vpcv1.Instance) Instance {
 		Subnet: value(value(primary.Subnet).ID), Image: value(value(i.Image).ID),
 		Spot: value(value(i.Availability).Class) == "spot", CreatedAt: time.Time(value(i.CreatedAt)),
 	}
-	if value(i.LifecycleState) == string(StatusDeleting) {
-		out.Status = StatusDeleting
+	switch state := InstanceStatus(value(i.LifecycleState)); state {
+	case StatusDeleting, StatusFailed, StatusSuspended:
+		out.Status = state
+		for _, reason := range i.LifecycleReasons {
+			out.Reasons = append(out.Reasons, value(reason.Code))
+		}
+	default:
+	}
+	bootCRN := value(value(value(i.BootVolumeAttachment).Volume).CRN)
+	for _, attachment := range i.VolumeAttachments {
+		if crn := value(value(attachment.Volume).CRN); crn != "" {
+			out.Volumes = append(out.Volumes, AttachedVolume{CRN: crn, AttachmentName: value(attachment.Name), Boot: crn == bootCRN})
+		}
 	}
 	if address, err := netip.ParseAddr(value(value(primary.PrimaryIP).Address)); err == nil && !address.IsUnspecified() {
 		out.Address = address

@@ -2,13 +2,14 @@ package ibmcloud
 
 import (
 	"context"
-	"net/netip"
+	"encoding/json"
 	"strings"
 
 	"github.com/IBM/go-sdk-core/v5/core"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/subnetjson"
 )
 
 // VPC is a virtual private cloud.
@@ -39,22 +40,25 @@ func (c *Client) listVPCs(ctx context.Context) ([]vpcv1.VPC, error) {
 // Subnets returns the subnets of the VPC with the given ID, or of the region for "". Their Tags are not read.
 func (c *Client) Subnets(ctx context.Context, vpcID string) ([]joinery.Subnet, error) {
 	subnets, err := c.listSubnets(ctx, vpcID)
-	return convertAll(subnets, convertSubnet), err
+	if err != nil {
+		return nil, err
+	}
+	// The SDK's types encode as the API's JSON, so a call is read exactly as a saved listing is.
+	var listed []subnetjson.Subnet
+	data, err := json.Marshal(subnets)
+	if err == nil {
+		err = json.Unmarshal(data, &listed)
+	}
+	if err != nil {
+		return nil, malformed("list_subnets", err.Error())
+	}
+	return convertAll(listed, (*subnetjson.Subnet).Convert), nil
 }
 
 func (c *Client) listSubnets(ctx context.Context, vpcID string) ([]vpcv1.Subnet, error) {
 	return listAll(ctx, c, "list_subnets", func(start *string) (*vpcv1.SubnetCollection, *core.DetailedResponse, error) {
 		return c.vpc.ListSubnetsWithContext(ctx, &vpcv1.ListSubnetsOptions{Start: start, Limit: new(pageLimit), VPCID: optional(vpcID)})
 	}, func(p *vpcv1.SubnetCollection) ([]vpcv1.Subnet, *vpcv1.PageLink) { return p.Subnets, p.Next })
-}
-
-func convertSubnet(s *vpcv1.Subnet) joinery.Subnet {
-	cidr, _ := netip.ParsePrefix(value(s.Ipv4CIDRBlock)) // One that is missing stays invalid.
-	return joinery.Subnet{
-		ID: value(s.ID), Name: value(s.Name), VPC: value(value(s.VPC).ID), Zone: value(value(s.Zone).Name),
-		CIDR: cidr, AvailableIPs: int(value(s.AvailableIpv4AddressCount)),
-		NetworkACL: value(value(s.NetworkACL).ID), RoutingTable: value(value(s.RoutingTable).ID), PublicGateway: value(value(s.PublicGateway).ID),
-	}
 }
 
 // Resource is something that has only an ID and a name to tell.

@@ -89,6 +89,7 @@ type PoolChange struct {
 // A load balancer takes one write at a time, and ErrConflict means that it is still busy.
 // Several members change in one write if the change names every member of the pool. Otherwise they
 // change one by one, removals first, because IBM's bulk write would replace other people's members too.
+// For the same reason it is never made on an empty list, or before a second list has agreed with the first.
 func (c *Client) ChangePool(ctx context.Context, pool Pool, current []Member, change PoolChange) (done bool, err error) {
 	among := func(members []Member) func(Member) bool {
 		return func(m Member) bool { return slices.ContainsFunc(members, m.Is) }
@@ -97,12 +98,21 @@ func (c *Client) ChangePool(ctx context.Context, pool Pool, current []Member, ch
 	remove := slices.DeleteFunc(slices.Clone(current), func(m Member) bool { return !among(change.Absent)(m) || among(change.Present)(m) })
 	foreign := slices.DeleteFunc(slices.Clone(current), among(slices.Concat(change.Present, change.Absent)))
 
+	bulk := len(add)+len(remove) > 1 && len(current) > 0 && len(foreign) == 0 && len(change.Present) <= maxPoolMembers
+	if bulk {
+		again, err := c.Members(ctx, pool)
+		if err != nil {
+			return false, err
+		}
+		bulk = slices.EqualFunc(current, again, Member.Is)
+	}
+
 	var operation string
 	var response *core.DetailedResponse
 	switch once := notRepeatable(ctx); {
 	case len(add)+len(remove) == 0:
 		return true, nil
-	case len(add)+len(remove) > 1 && len(foreign) == 0 && len(change.Present) <= maxPoolMembers:
+	case bulk:
 		operation = "replace_load_balancer_pool_members"
 		_, response, err = c.vpc.ReplaceLoadBalancerPoolMembersWithContext(once, &vpcv1.ReplaceLoadBalancerPoolMembersOptions{
 			LoadBalancerID: &pool.LoadBalancer, PoolID: &pool.ID, Members: convertAll(change.Present, pool.prototype),

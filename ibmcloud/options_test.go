@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,15 +15,22 @@ import (
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
 )
 
-func TestNewestImageGoesByPatchThenBuildAndIsNeverPending(t *testing.T) {
+func TestNewestImageGoesByStatusThenDate(t *testing.T) {
 	var images []ibmcloud.Image
-	for name, status := range map[string]string{
-		"ibm-ubuntu-24-04-2-minimal-amd64-9": "available", "ibm-ubuntu-24-04-3-minimal-amd64-1": "deprecated",
-		"ibm-ubuntu-24-04-4-minimal-amd64-1": "pending", "ibm-ubuntu-24-04-5-minimal-s390x-1": "available",
-		"ibm-redhat-9-4-minimal-amd64-9": "available", "ibm-redhat-9-4-minimal-amd64-10": "available",
-		"ibm-redhat-9-6-amd64-sap-hana-1": "available", "ibm-rocky-linux-9-5-minimal-amd64-2": "available",
+	// They are in the order of their creation.
+	for day, image := range []ibmcloud.Image{
+		{Name: "ibm-ubuntu-24-04-6-minimal-amd64-1", Status: "available"},
+		{Name: "ibm-ubuntu-24-04-3-minimal-amd64-1", Status: "available"},
+		{Name: "ibm-ubuntu-24-04-2-minimal-amd64-9", Status: "deprecated"},
+		{Name: "ibm-ubuntu-24-04-4-minimal-amd64-1", Status: "pending"},
+		{Name: "ibm-ubuntu-24-04-5-minimal-s390x-1", Status: "available"},
+		{Name: "ibm-redhat-9-4-minimal-amd64-9", Status: "available"},
+		{Name: "ibm-redhat-9-4-minimal-amd64-10", Status: "available"},
+		{Name: "ibm-redhat-9-6-amd64-sap-hana-1", Status: "available"},
+		{Name: "ibm-rocky-linux-9-5-minimal-amd64-2", Status: "deprecated"},
 	} {
-		images = append(images, ibmcloud.Image{Name: name, Status: status})
+		image.CreatedAt = time.Date(2026, 1, 1+day, 0, 0, 0, 0, time.UTC)
+		images = append(images, image)
 	}
 	for selector, want := range map[ibmcloud.ImageSelector]string{
 		{OS: "ubuntu", MajorVersion: "24", MinorVersion: "04"}: "ibm-ubuntu-24-04-3-minimal-amd64-1",
@@ -95,12 +103,18 @@ func TestPoolIsChangedInBulkOnlyWhenEveryMemberIsOurs(t *testing.T) {
 				}
 			}
 		}
-		assert.Equal(t, 1, writes(pools[0], ibmcloud.PoolChange{Present: ours}))
+		assert.Equal(t, 2, writes(pools[0], ibmcloud.PoolChange{Present: ours}), "an empty list is no reason for a bulk write")
 		assert.Equal(t, []int{0, 9}, []int{c.sim.Members("own")[0].Weight, c.sim.Members("own")[1].Weight})
 		assert.Equal(t, 1, writes(pools[0], ibmcloud.PoolChange{Absent: ours}))
 		assert.Equal(t, 2, writes(pools[1], ibmcloud.PoolChange{Present: ours}))
 		assert.Equal(t, 2, writes(pools[1], ibmcloud.PoolChange{Absent: ours}))
 		assert.Equal(t, []ibmsim.Member{theirs}, c.sim.Members("shared"))
+
+		for _, wrongList := range [][]ibmcloud.Member{nil, {{Target: "10.0.0.3", Port: 80}}} {
+			c.advance(time.Minute)
+			_, err = c.ChangePool(ctx, pools[1], wrongList, ibmcloud.PoolChange{Present: slices.Concat(ours, wrongList)})
+			assert.Contains(t, c.sim.Members("shared"), theirs, "after the list %v: %v", wrongList, err)
+		}
 
 		c.sim.HoldLoadBalancer("lb", time.Minute)
 		_, err = c.ChangePool(ctx, pools[0], nil, ibmcloud.PoolChange{Present: ours})

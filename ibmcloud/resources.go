@@ -30,6 +30,8 @@ type PlacementTarget struct {
 	ID, Name string
 	// Zone is empty for a placement group, which spans the region.
 	Zone string
+	// Profiles are those that a dedicated host, or any host of a group, takes.
+	Profiles []string
 }
 
 // PlacementTargets returns the region's placement targets of all three kinds.
@@ -55,10 +57,15 @@ func (c *Client) PlacementTargets(ctx context.Context) ([]PlacementTarget, error
 	})
 	for _, host := range hosts {
 		// Every host is in a group of its own zone, and a group without hosts is of no use.
-		zone, group := value(value(host.Zone).Name), value(host.Group)
-		targets = append(targets, PlacementTarget{value(host.ID), value(host.Name), zone})
-		if of := (PlacementTarget{value(group.ID), value(group.Name), zone}); of.ID != "" && !slices.Contains(targets, of) {
-			targets = append(targets, of)
+		zone := value(value(host.Zone).Name)
+		profiles := convertAll(host.SupportedInstanceProfiles, func(p *vpcv1.InstanceProfileReference) string { return value(p.Name) })
+		targets = append(targets, PlacementTarget{ID: value(host.ID), Name: value(host.Name), Zone: zone, Profiles: profiles})
+
+		group := value(host.Group)
+		if i := slices.IndexFunc(targets, func(t PlacementTarget) bool { return t.ID == value(group.ID) }); i >= 0 {
+			targets[i].Profiles = slices.Concat(targets[i].Profiles, profiles)
+		} else if group.ID != nil {
+			targets = append(targets, PlacementTarget{ID: *group.ID, Name: value(group.Name), Zone: zone, Profiles: profiles})
 		}
 	}
 	return targets, nil

@@ -13,7 +13,7 @@ import (
 type VolumeSpec struct {
 	// AttachmentName need only be unique within the instance. The volume's own name is left to IBM.
 	AttachmentName string
-	// SizeGB defaults to 100, and Profile to "general-purpose".
+	// SizeGB defaults to 100 for a data volume. For a boot volume give [Image.BootVolumeGB]. Profile defaults to "general-purpose".
 	SizeGB  int64
 	Profile string
 	// IOPS and BandwidthMbps are for the profiles that let them be chosen.

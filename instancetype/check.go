@@ -132,6 +132,7 @@ func (r *Requirements) describe(one criteria) string {
 		byNodeFloor:    fmt.Sprintf("the %d GiB that a node needs", minNodeMemoryGiB),
 		byArchitecture: "architecture " + r.Architecture,
 		byFamily:       "family " + strings.Join(r.Families, " or "),
+		byOptIn:        "naming no confidential or allow-listed family",
 		byZone:         "zone " + strings.Join(r.Zones, " or "),
 		byCapacityType: "capacity type " + string(r.CapacityType),
 		byMinCPU:       fmt.Sprintf("at least %d vCPUs", r.MinCPU),

@@ -78,6 +78,8 @@ type profileJSON struct {
 	GPUModel          field[string]        `json:"gpu_model"`
 	Disks             []struct{ Quantity, Size field[listing.Whole] }
 	Zones             []struct{ Name string }
+	ConfidentialModes struct{ Default string } `json:"confidential_compute_modes"`
+	SecureBootModes   struct{ Default bool }   `json:"secure_boot_modes"`
 }
 
 // decodeProfile returns at least the name, if there is one, along with an error.
@@ -98,7 +100,8 @@ func decodeProfile(data []byte) (Type, error) {
 		CPU: size(p.VCPUCount, cpu), MemoryGiB: size(p.Memory, memory), BandwidthMbps: size(p.Bandwidth, 0),
 		GPUs: cmp.Or(size(p.GPUCount, gpus), gpus), GPUMemoryGiB: size(p.GPUMemory, 0),
 		GPUManufacturer: strings.ToLower(p.GPUManufacturer.usual("")), GPUModel: p.GPUModel.usual(""),
-		Spot: p.AvailabilityClass.Value == "spot" || slices.Contains(p.AvailabilityClass.Values, "spot"),
+		Spot:         p.AvailabilityClass.Value == "spot" || slices.Contains(p.AvailabilityClass.Values, "spot"),
+		Confidential: p.SecureBootModes.Default || cmp.Or(p.ConfidentialModes.Default, "disabled") != "disabled",
 	}
 	t.Family, _, _ = strings.Cut(t.Name, "-")
 	for _, disk := range p.Disks {

@@ -10,10 +10,12 @@ import (
 // minNodeMemoryGiB is kubeadm's stated minimum for a machine. Below it the kubelet and runtime leave pods next to nothing.
 const minNodeMemoryGiB = 2
 
-// Requirements narrow a catalogue. The zero value allows every type that can be a node, and a maximum of 0 is no limit.
+// Requirements narrow a catalogue. The zero value allows every type that can be a node in any account, and a maximum of 0 is no limit.
 type Requirements struct {
 	// Names allows only these types, and Families only these prefixes, such as "bx2".
-	Names, Families            []string
+	Names, Families []string
+	// AllowOptIn allows the types of [Type.OptIn] though neither Names nor Families has them.
+	AllowOptIn                 bool
 	Architecture               string
 	MinCPU, MaxCPU             int
 	MinMemoryGiB, MaxMemoryGiB int
@@ -44,6 +46,7 @@ const (
 	byNodeFloor
 	byArchitecture
 	byFamily
+	byOptIn
 	byZone
 	byCapacityType
 	byMinCPU
@@ -71,6 +74,7 @@ func (r *Requirements) unmet(t *Type) criteria {
 	need(byNodeFloor, t.MemoryGiB >= minNodeMemoryGiB && t.CPU > 0)
 	need(byArchitecture, r.Architecture == "" || t.Architecture == r.Architecture)
 	need(byFamily, len(r.Families) == 0 || slices.Contains(r.Families, t.Family))
+	need(byOptIn, r.AllowOptIn || slices.Contains(r.Names, t.Name) || slices.Contains(r.Families, t.Family) || !t.OptIn())
 	need(byZone, len(r.Zones) == 0 || slices.ContainsFunc(r.Zones, t.OfferedIn))
 	need(byCapacityType, r.CapacityType == "" || r.CapacityType == OnDemand || r.CapacityType == Spot && t.Spot)
 	need(byMinCPU, t.CPU >= r.MinCPU)

@@ -35,8 +35,21 @@ type Type struct {
 	// Spot reports whether the type can be ordered as spot. SpotPrice may be unknown even so.
 	Spot      bool          `json:"spot,omitempty"`
 	SpotPrice joinery.Price `json:"spotPrice,omitzero"`
+	// Confidential reports whether the type boots with TDX, SGX or secure boot by default, which many images cannot.
+	Confidential bool `json:"confidential,omitempty"`
 	// EstimatedAsOf is set if the prices are estimates from a Table, to the date of their figures, such as "2026-03".
 	EstimatedAsOf string `json:"estimatedAsOf,omitempty"`
+}
+
+// OptIn reports whether the type is to be chosen only by its name or its family: it is confidential, or IBM lists it
+// for every account and sells it only to those on an allow list.
+func (t Type) OptIn() bool {
+	switch t.Family {
+	case "bx3dc", "cx3dc", "hx4a", "hx4da":
+		return true
+	default:
+		return t.Confidential
+	}
 }
 
 // Price returns the hourly price for a way of buying. It is unknown if the type is not sold that way.

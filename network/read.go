@@ -6,6 +6,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/manifest"
+	"github.com/joinery/joinery/internal/subnetjson"
 )
 
 // Read reads what `ibmcloud is ... --output json` or the REST API returns: arrays, pages or single objects, or one
@@ -126,7 +127,7 @@ func (r *reader) readResource(kind string, doc manifest.Document) (recognized bo
 	case "vpcs":
 		decode(r, doc, func(v apiVPC) { n.VPCs = append(n.VPCs, VPC{v.key(), v.Name, v.DefaultSecurityGroup.key()}) })
 	case "subnets":
-		decode(r, doc, func(s apiSubnet) { n.Subnets = append(n.Subnets, f.of("subnet", s.apiReference).subnet(s)) })
+		decode(r, doc, func(s subnetjson.Subnet) { n.Subnets = append(n.Subnets, f.subnet(s)) })
 	case "security_groups":
 		decode(r, doc, func(g apiRuleSet) { r.addSecurityGroup(f.of("security group", g.apiReference), g) })
 	case "network_acls":

@@ -26,17 +26,6 @@ type apiVPC struct {
 	DefaultRoutingTable  apiReference `json:"default_routing_table"`
 }
 
-type apiSubnet struct {
-	apiReference
-	CIDR          string        `json:"ipv4_cidr_block"`
-	Available     listing.Whole `json:"available_ipv4_address_count"`
-	VPC           apiReference  `json:"vpc"`
-	Zone          apiReference  `json:"zone"`
-	ACL           apiReference  `json:"network_acl"`
-	RoutingTable  apiReference  `json:"routing_table"`
-	PublicGateway apiReference  `json:"public_gateway"`
-}
-
 // apiInterface is a network interface, an attachment, a virtual network interface, or a reference to one.
 type apiInterface struct {
 	apiReference

@@ -9,6 +9,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/listing"
+	"github.com/joinery/joinery/internal/subnetjson"
 )
 
 // fields checks the values of one resource.
@@ -82,14 +83,15 @@ func (f fields) traffic(r apiRule, low, high listing.Whole) Traffic {
 	return t
 }
 
-func (f fields) subnet(s apiSubnet) joinery.Subnet {
+func (f fields) subnet(s subnetjson.Subnet) joinery.Subnet {
+	f = f.of("subnet", apiReference{ID: s.ID, Name: s.Name})
 	cidr := f.prefix("ipv4_cidr_block", s.CIDR)
 	f.require(!cidr.IsValid() || canBeSubnet(cidr), "ipv4_cidr_block", s.CIDR, "an IPv4 range of /29 or larger")
 	f.require(s.Zone.Name != "", "zone.name", "", "a zone such as eu-de-1")
-	return joinery.Subnet{
-		ID: cmp.Or(s.key(), cidr.String()), Name: s.Name, VPC: s.VPC.key(), Zone: s.Zone.Name, CIDR: cidr, AvailableIPs: int(s.Available),
-		NetworkACL: s.ACL.key(), RoutingTable: s.RoutingTable.key(), PublicGateway: s.PublicGateway.key(),
-	}
+	subnet := s.Convert()
+	subnet.CIDR = cidr
+	subnet.ID = cmp.Or(subnet.ID, cidr.String())
+	return subnet
 }
 
 func (f fields) rule(group string, r apiRule) Rule {

@@ -144,6 +144,9 @@ func (x *index) findSubnets(vpc, path string, wanted []string, report *joinery.R
 	for _, name := range wanted {
 		if subnet := x.findSubnet(vpc, path, name, report); subnet != nil {
 			subnets = append(subnets, subnet)
+			if subnet.Unavailable != "" {
+				report.AddWarning("network.subnet-unavailable", path, fmt.Sprintf("subnet %s is %s, so it takes no new node", name, subnet.Unavailable), "")
+			}
 		}
 	}
 	return subnets

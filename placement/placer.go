@@ -113,6 +113,9 @@ func (p *Placer) SetSubnets(subnets []joinery.Subnet, readAt time.Time) {
 			continue
 		}
 		fresh.Tags = slices.Clone(fresh.Tags)
+		if fresh.Unavailable != "" {
+			fresh.AvailableIPs = 0
+		}
 		s.Subnet, s.readAt = fresh, readAt
 		s.committed = slices.DeleteFunc(s.committed, func(at time.Time) bool { return at.Before(readAt) })
 	}

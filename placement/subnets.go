@@ -5,26 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/netip"
-	"strings"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/listing"
+	"github.com/joinery/joinery/internal/subnetjson"
 )
-
-type subnetJSON struct {
-	ID, Name, Status string
-	ResourceType     string         `json:"resource_type"`
-	CIDR             string         `json:"ipv4_cidr_block"`
-	Available        *listing.Whole `json:"available_ipv4_address_count"`
-	Tags             []string
-	Zone, VPC        reference
-	NetworkACL       reference `json:"network_acl"`
-	RoutingTable     reference `json:"routing_table"`
-	PublicGateway    reference `json:"public_gateway"`
-}
-
-type reference struct{ ID, Name string }
 
 // ReadSubnets reads what `ibmcloud is subnets --output json` or the VPC API returns: an array, one subnet, or an object
 // with a "subnets" array. A subnet that cannot be understood or cannot take a node is skipped with a warning; an error
@@ -57,13 +42,9 @@ func ReadSubnets(files []joinery.File) ([]joinery.Subnet, joinery.Report) {
 
 // decodeSubnet returns at least the name, if there is one, along with an error.
 func decodeSubnet(data []byte) (joinery.Subnet, error) {
-	var s subnetJSON
+	var s subnetjson.Subnet
 	err := json.Unmarshal(data, &s)
-	subnet := joinery.Subnet{
-		ID: cmp.Or(s.ID, s.Name), Name: s.Name, VPC: s.VPC.ID, Zone: s.Zone.Name, Tags: s.Tags,
-		NetworkACL: s.NetworkACL.ID, RoutingTable: s.RoutingTable.ID, PublicGateway: s.PublicGateway.ID,
-	}
-	subnet.CIDR, _ = netip.ParsePrefix(s.CIDR) // Placement does not use it, so a bad one only stays invalid.
+	subnet := s.Convert()
 	wrong, isWrongType := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case isWrongType:
@@ -76,9 +57,8 @@ func decodeSubnet(data []byte) (joinery.Subnet, error) {
 		return subnet, errors.New("it has no id or no zone.name")
 	case s.Available == nil || *s.Available < 0 || *s.Available > 1<<24:
 		return subnet, errors.New("available_ipv4_address_count is missing or out of range")
-	case s.Status != "" && !strings.EqualFold(s.Status, "available"):
+	case subnet.Unavailable != "":
 		return subnet, fmt.Errorf("its status is %q", s.Status)
 	}
-	subnet.AvailableIPs = int(*s.Available)
 	return subnet, nil
 }
