@@ -70,8 +70,8 @@ func Run(ctx context.Context, m Machine) {
 }
 
 // RunManaged is Run for a machine that a managed service has joined, and that so has its credentials already.
-func RunManaged(ctx context.Context, m Machine, client kubernetes.Interface, providerID string) {
-	if err := (&kubelet{m, &settings{nodeName: m.Hostname, providerID: providerID}, client}).run(ctx); ctx.Err() == nil {
+func RunManaged(ctx context.Context, m Machine, client kubernetes.Interface, providerID string, labels map[string]string) {
+	if err := (&kubelet{m, &settings{nodeName: m.Hostname, providerID: providerID, labels: labels}, client}).run(ctx); ctx.Err() == nil {
 		m.Console(err)
 	}
 }

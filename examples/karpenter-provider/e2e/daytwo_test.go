@@ -37,7 +37,9 @@ func TestStoppedPreemptedAndDeletedInstancesAreReplaced(t *testing.T) {
 	w.Cloud.StopInstance(old[1].ID, "stopped_by_preemption")
 	require.NoError(t, w.ibm().DeleteInstance(t.Context(), old[2].ID))
 
-	w.untilLater("three others run", func() bool {
+	// The deleted instance is replaced once its Node has fallen silent, which takes real time.
+	w.until("three others run", func() bool {
+		w.Clock.Advance(400 * time.Millisecond)
 		now := w.Cloud.Instances()
 		return len(now) == 3 && len(w.claims()) == 3 && w.running() >= 3 && !slices.ContainsFunc(now, func(i ibmsim.Instance) bool {
 			return slices.ContainsFunc(old, func(o ibmsim.Instance) bool { return o.ID == i.ID })
@@ -127,7 +129,7 @@ func TestClaimIsEndedOnceHoweverLateTheCacheShowsIt(t *testing.T) {
 	w.Cloud.StopInstance(w.Cloud.Instances()[0].ID, "stopped_by_host_failure")
 
 	server := &slowDeletes{}
-	watcher := &instance.Watcher{Tracker: w.provider.Instances, Placer: w.provider.Placer, Urgent: server}
+	watcher := &instance.Watcher{Tracker: w.provider.Instances, Placer: w.provider.Placer, Refusals: w.provider.Refusals, Urgent: server}
 	require.ErrorIs(t, watcher.Pass(t.Context()), context.DeadlineExceeded)
 	for range 3 {
 		require.NoError(t, watcher.Pass(t.Context()))

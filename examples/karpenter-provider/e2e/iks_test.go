@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -88,4 +89,64 @@ func TestIKSRestartNeitherDoublesNorLosesAWorker(t *testing.T) {
 	}
 	w.untilLater("its worker is gone", func() bool { return len(w.claims()) == 1 && len(w.workerIDs()) == 2 })
 	assert.Equal(t, kept, w.workerIDs())
+}
+
+// newUsersPool has a pool of five workers that the user made, all of them Nodes, and a Ready class for it.
+func newUsersPool(t *testing.T, cluster string) *world {
+	account := ibmsim.DefaultAccount()
+	account.WorkerPools = []ibmsim.WorkerPool{
+		{Cluster: "c1", ClusterName: "shop", ID: "c1-one", Name: "one", Flavor: "bx2.2x8", Zones: []string{"eu-de-2"}, Size: 5},
+	}
+	w := newWorld(t, sandbox.Options{Cloud: ibmsim.Options{Account: &account}})
+	w.applyReady("default", strings.Replace(iksSpec, "c1", cluster, 1)+"one")
+	w.until("the user's workers are Nodes", func() bool { return len(w.nodes()) == 5 })
+	return w
+}
+
+func TestIKSWrongWorkerListsCostTheUserNoWorker(t *testing.T) {
+	for name, wrong := range map[string]ibmsim.Override{
+		"empty":     {Status: http.StatusOK, Body: "[]"},
+		"not found": {Status: http.StatusNotFound, Body: `{"code": "G0004", "description": "The cluster could not be found."}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newUsersPool(t, "c1")
+			users := w.workerIDs()
+			wrong.Operations = []string{"getWorkers"}
+			wrong.Times = 2
+			w.Cloud.Override(wrong)
+			w.apply(pool("web", "default"), pods("web", 1))
+			w.untilLater("the pod runs", func() bool { return w.running() == 1 })
+			require.Subset(t, w.workerIDs(), users)
+			require.Len(t, w.workerIDs(), 6)
+
+			wrong.Times = 1
+			w.Cloud.Override(wrong)
+			w.apply(pods("web", 0))
+			w.untilLater("the claim is gone", func() bool { return len(w.claims()) == 0 })
+			assert.Equal(t, users, w.workerIDs())
+			assert.Equal(t, 5, w.Cloud.WorkerPoolSize("c1-one"))
+		})
+	}
+}
+
+func TestIKSClusterMayBeNamedAndItsNodesHaveIKSLabels(t *testing.T) {
+	w := newUsersPool(t, "shop")
+	selector := "nodeSelector: {node.kubernetes.io/instance-type: bx2.2x8, ibm-cloud.kubernetes.io/worker-pool-name: one, "
+	w.apply(pool("web", "default"), strings.Replace(pods("web", 1), "nodeSelector: {", selector, 1))
+	w.untilRunning(1)
+	w.until("the claim has its provider ID", func() bool { return w.claims()[0].Status.ProviderID != "" })
+	assert.Contains(t, w.claims()[0].Status.ProviderID, "///c1/")
+	assert.Equal(t, map[string]int{"bx2.2x8": 6}, w.count("node.kubernetes.io/instance-type"))
+}
+
+func TestIKSWorkerThatFailsEndsItsClaimAndPausesItsClass(t *testing.T) {
+	w := newUsersPool(t, "c1")
+	users := w.workerIDs()
+	w.Cloud.FailNewWorkers("A VSI with this profile will put user over quota")
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRefused("default", "over quota")
+	assert.Contains(t, w.events("WorkerFailed"), "provision_failed")
+	w.apply(pods("web", 0))
+	w.untilLater("the failed worker is removed", func() bool { return len(w.claims()) == 0 })
+	assert.Equal(t, users, w.workerIDs())
 }

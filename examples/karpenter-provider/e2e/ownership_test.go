@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud"
@@ -36,6 +37,8 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 	for _, name := range append(orphans, "karpenter-trial", neighbour.InstanceName("web", "theirs")) {
 		w.createByHand(name, subnet)
 	}
+	vpc := ledger.VPC{Region: "eu-de", ID: subnet.VPC}
+	require.NoError(t, w.provider.Ledger.Record(ctx, map[string]ledger.VPC{orphans[0]: vpc, orphans[1]: vpc, disputed.Name: vpc}))
 	_, err := w.ibm().AttachTags(ctx, []string{disputed.CRN}, []string{neighbour.Tag()})
 	require.NoError(t, err)
 
@@ -51,8 +54,11 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 	assert.Equal(t, "renamed", got.Name)
 
 	deleted := func() int { return w.Cloud.Calls()["delete_instance"] }
+	collector := &instance.Collector{Tracker: p, Live: w.Admin, Ledger: w.provider.Ledger}
 	collect := func(dryRun bool, limit int) error {
-		return (&instance.Collector{Tracker: p, Live: w.Admin, DryRun: dryRun, Limit: limit}).Pass(ctx)
+		collector.DryRun = dryRun
+		collector.Limit = limit
+		return collector.Pass(ctx)
 	}
 	require.NoError(t, collect(false, 9))
 	assert.Zero(t, deleted(), "they are too young")
@@ -64,12 +70,16 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 		w.Cloud.Inject("list_instances", append([]ibmsim.Fault{ibmsim.FaultNone}, slices.Repeat([]ibmsim.Fault{ibmsim.FaultServerError}, 6)...)...)
 	}
 	failSecondPage()
-	_, err = p.List(ctx)
-	require.Error(t, err)
+	listed, err = p.List(ctx)
+	require.NoError(t, err)
+	require.Len(t, listed, 1, "what the claim says stands in for the list")
 	failSecondPage()
 	require.Error(t, collect(false, 9))
 	assert.Zero(t, deleted(), "the list was not whole")
 
+	require.NoError(t, collect(false, 9))
+	assert.Zero(t, deleted(), "one list is not enough")
+	w.Clock.Advance(time.Minute)
 	require.NoError(t, collect(false, 1))
 	assert.Equal(t, 1, deleted(), "the limit is one")
 	require.NoError(t, collect(false, 9))
@@ -83,8 +93,8 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 	for name, instance := range map[string]string{orphans[0]: "gone", disputed.Name: disputed.ID, neighbour.InstanceName("web", "lost"): "gone"} {
 		require.NoError(t, w.Admin.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.NodeSpec{ProviderID: "ibm:///eu-de/" + instance}}))
 	}
-	w.until("only our Node without an instance is collected", func() bool {
-		require.NoError(t, (&instance.Collector{Tracker: p}).CollectNodes(ctx))
+	w.untilLater("only our Node without an instance is collected", func() bool {
+		require.NoError(t, collector.CollectNodes(ctx))
 		return len(w.nodes()) == 3
 	})
 	assert.False(t, slices.ContainsFunc(w.nodes(), func(n corev1.Node) bool { return n.Name == orphans[0] }))
@@ -94,27 +104,6 @@ func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {
 		assert.True(t, cloudprovider.IsNodeClaimNotFoundError(err), "%v", err)
 		assert.True(t, cloudprovider.IsNodeClaimNotFoundError(p.Delete(ctx, &karpv1.NodeClaim{Status: karpv1.NodeClaimStatus{ProviderID: providerID}})))
 	}
-}
-
-func TestOrphanIsCollectedThoughItsVPCsLastClassHasGone(t *testing.T) {
-	w := newWorld(t, sandbox.Options{}, func(o *operator.Options) { o.CollectInterval = time.Hour })
-	ctx, p := t.Context(), w.provider.Instances
-	collector := &instance.Collector{Tracker: p, Live: w.Admin, Limit: 9}
-	w.applyReady("default", minimalSpec)
-	w.createByHand(p.Owner.InstanceName("web", "lost"), ibmsim.DefaultAccount().Subnets[0])
-	require.NoError(t, collector.Pass(ctx))
-	require.NoError(t, w.Admin.Delete(ctx, w.class("default")))
-	w.until("the class is gone", func() bool { return p.Classes.Get("default") == nil })
-	require.Zero(t, w.Cloud.Calls()["delete_instance"], "it was too young")
-
-	w.Clock.Advance(3 * time.Minute)
-	require.NoError(t, collector.Pass(ctx))
-	assert.Equal(t, 1, w.Cloud.Calls()["delete_instance"])
-
-	w.Clock.Advance(time.Hour)
-	lists := w.Cloud.Calls()["list_instances"]
-	require.NoError(t, collector.Pass(ctx))
-	assert.Equal(t, lists, w.Cloud.Calls()["list_instances"], "the VPC is forgotten in the end")
 }
 
 func TestAnInstanceIsListedUnderItsOwnIDWhateverItsClaimSays(t *testing.T) {

@@ -58,6 +58,7 @@ func newWorld(t *testing.T, options sandbox.Options, adjust ...func(*operator.Op
 	require.NoError(t, err)
 	w := &world{Sandbox: s, t: t, adjust: adjust}
 	t.Cleanup(func() {
+		beforeShutdown := w.log.String()
 		if w.provider != nil {
 			assert.NoError(t, w.provider.Stop())
 		}
@@ -65,7 +66,7 @@ func newWorld(t *testing.T, options sandbox.Options, adjust ...func(*operator.Op
 		assert.NotContains(t, logged, ibmsim.APIKey)
 		assert.NotContains(t, logged, "system:serviceaccount:karpenter:karpenter\\\" cannot", "the chart's RBAC must be enough")
 		if t.Failed() {
-			t.Logf("consoles: %v\nend of the provider's log:\n%s", s.Machines.Consoles(), logged[max(0, len(logged)-8000):])
+			t.Logf("consoles: %v\nend of the provider's log:\n%s", s.Machines.Consoles(), beforeShutdown[max(0, len(beforeShutdown)-8000):])
 		}
 		s.Stop()
 	})

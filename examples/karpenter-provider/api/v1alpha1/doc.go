@@ -28,6 +28,13 @@ const (
 	LabelInstanceGPUCount = Group + "/instance-gpu-count"
 )
 
+// Labels that IKS gives its workers. No other node has them.
+const (
+	LabelWorkerPoolName = "ibm-cloud.kubernetes.io/worker-pool-name"
+	LabelWorkerPoolID   = "ibm-cloud.kubernetes.io/worker-pool-id"
+	LabelWorkerZone     = "ibm-cloud.kubernetes.io/zone"
+)
+
 // Annotations that record on a NodeClaim how it was launched.
 const (
 	AnnotationVPC            = Group + "/vpc-id"
@@ -38,6 +45,12 @@ const (
 	AnnotationHashVersion    = Group + "/nodeclass-hash-version"
 	AnnotationClusterVersion = Group + "/cluster-minor-version"
 	AnnotationClusterCA      = Group + "/cluster-ca-hash"
+	// AnnotationFieldHashes has a hash for each field that is baked into the node, as "userData=0a1b2c3d,proxy=...".
+	AnnotationFieldHashes = Group + "/nodeclass-field-hashes"
+	// AnnotationAcceptedImage is an image that the class's selector chose and that is no reason to replace the node.
+	AnnotationAcceptedImage = Group + "/accepted-image-id"
+	// AnnotationJoinKey has the hash of the key that was given the node's identity, a space, and the time.
+	AnnotationJoinKey = Group + "/join-key"
 	// AnnotationCNIDaemonSet is the "namespace/name" of the DaemonSet that the node waits for.
 	AnnotationCNIDaemonSet = Group + "/cni-daemonset"
 	// AnnotationPoolMembers lists the load balancer pool members that the provider adds for the claim.

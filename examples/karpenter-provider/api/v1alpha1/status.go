@@ -15,10 +15,19 @@ const (
 	ConditionLoadBalancersReady  = "LoadBalancersReady"
 	ConditionNetworkReady        = "NetworkReady"
 	ConditionWorkerPoolReady     = "WorkerPoolReady"
+	// ConditionLaunchesAccepted is False after IBM has refused a launch for a cause that lies in the class.
+	ConditionLaunchesAccepted = "LaunchesAccepted"
 )
 
-// ConditionPricesCurrent is False while prices are dated estimates. It is no part of Ready.
-const ConditionPricesCurrent = "PricesCurrent"
+// The conditions that are no part of Ready.
+const (
+	// ConditionPricesCurrent is False while prices are dated estimates.
+	ConditionPricesCurrent = "PricesCurrent"
+	// ConditionCloudReachable is False while a call that the class depends on fails. The class keeps its last verdict meanwhile.
+	ConditionCloudReachable = "CloudReachable"
+	// ConditionCleanupWorking is False while the instances or volumes of the class's VPC cannot be listed, tagged or collected.
+	ConditionCleanupWorking = "CleanupWorking"
+)
 
 // IBMNodeClassStatus is what the spec's names resolved to.
 type IBMNodeClassStatus struct {
@@ -55,6 +64,7 @@ func (c *IBMNodeClass) StatusConditions(options ...status.ForOption) status.Cond
 		ConditionCredentialsReady, ConditionVPCReady, ConditionSubnetsReady, ConditionSecurityGroupsReady,
 		ConditionImageReady, ConditionInstanceTypesReady, ConditionBootstrapReady,
 		ConditionLaunchOptionsReady, ConditionLoadBalancersReady, ConditionNetworkReady, ConditionWorkerPoolReady,
+		ConditionLaunchesAccepted,
 	).For(c, options...)
 }
 

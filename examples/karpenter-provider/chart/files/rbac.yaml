@@ -116,6 +116,14 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
+  # The record of which instances this copy of the cluster launched
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [joinery-launches]
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

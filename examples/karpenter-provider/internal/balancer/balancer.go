@@ -27,6 +27,9 @@ import (
 // recheck is how often a pool in which nothing is due is read anyway.
 const recheck = 5 * time.Minute
 
+// absentFor is how long lists must lack a member before its record is dropped, after which nobody would remove it.
+const absentFor = 4 * time.Second
+
 // Controller keeps the pools. It is not safe for concurrent use.
 type Controller struct {
 	Client   client.Client
@@ -36,6 +39,8 @@ type Controller struct {
 	Clock    clock.Clock
 
 	settled map[poolKey]settlement
+	// absent has the recorded members that lists lack.
+	absent cloud.Evidence
 }
 
 type poolKey struct{ region, balancer, pool string }
@@ -152,9 +157,15 @@ func (c *Controller) step(ctx context.Context, region string, p *plan) (done boo
 		return false, err
 	}
 	var change ibmcloud.PoolChange
+	unsure := false
 	for _, e := range p.entries {
 		member := ibmcloud.Member{Target: e.Target, Port: e.Port, Weight: e.weight}
-		switch present := slices.ContainsFunc(current, member.Is); {
+		present := slices.ContainsFunc(current, member.Is)
+		key := fmt.Sprint(e.claim.UID, e.record)
+		if present {
+			c.absent.Refute(key)
+		}
+		switch {
 		case e.wanted && present && !e.recorded:
 			// Someone else added it, so it is theirs.
 		case e.wanted && !poolGone:
@@ -167,13 +178,16 @@ func (c *Controller) step(ctx context.Context, region string, p *plan) (done boo
 			change.Present = append(change.Present, member)
 		case !e.wanted && present && e.recorded:
 			change.Absent = append(change.Absent, member)
+		case !e.wanted && e.recorded && c.absent.Observe(key, c.Clock.Now()) < absentFor:
+			unsure = true
 		case !e.wanted:
 			if err := c.save(ctx, e, false); err != nil {
 				return false, err
 			}
 		}
 	}
-	return ibm.ChangePool(ctx, p.pool, current, change)
+	done, err = ibm.ChangePool(ctx, p.pool, current, change)
+	return done && !unsure, err
 }
 
 func (c *Controller) warnIfLate(e entry) {

@@ -116,11 +116,12 @@ func (v *view) classesSettled() (bool, error) {
 	var report joinery.Report
 	ready := 0
 	for _, class := range v.classes {
+		conditions := class.DeepCopy().StatusConditions()
+		if conditions.Root().IsTrue() {
+			ready++
+		}
 		for _, condition := range class.Status.Conditions {
-			switch {
-			case condition.Type == "Ready" && condition.IsTrue():
-				ready++
-			case condition.Type != "Ready" && condition.IsFalse():
+			if conditions.IsDependentCondition(condition.Type) && condition.Type != "Ready" && condition.IsFalse() {
 				report.AddError("demo.class-not-ready", "IBMNodeClass "+class.Name, condition.Message, "")
 			}
 		}

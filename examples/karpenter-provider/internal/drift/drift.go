@@ -1,62 +1,99 @@
-// Package drift compares how a NodeClaim was launched with what its class asks for now.
+// Package drift says whether a node still is what its class asks for.
 package drift
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/awslabs/operatorpkg/status"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 )
 
-// hashVersion changes whenever SpecHash would change for a spec that did not. Hashes of two versions are never compared.
-const hashVersion = "1"
-
 // Detector answers Karpenter's question whether a NodeClaim has drifted.
 type Detector struct {
-	Client  client.Reader
+	Client  client.Client
 	Classes *nodeclass.Store
 }
 
-// IsDrifted compares how the claim was launched with its class now. It makes no call.
+// IsDrifted compares how the claim was launched with its class, once repeated reads agree on that. It makes no call.
 func (d *Detector) IsDrifted(ctx context.Context, claim *karpv1.NodeClaim) (cloudprovider.DriftReason, error) {
 	object := &v1alpha1.IBMNodeClass{}
 	if err := d.Client.Get(ctx, client.ObjectKey{Name: claim.Spec.NodeClassRef.Name}, object); err != nil {
 		return "", client.IgnoreNotFound(err)
 	}
-	class := d.Classes.Current(object)
+	class := d.Classes.Confirmed(object)
 	if class == nil {
-		return "", nil // There is nothing to replace the node with.
+		return "", nil
 	}
-	then, now := claim.Annotations, Annotations(class)
+	return cloudprovider.DriftReason(Reason(claim, class)), nil
+}
+
+// Reason names what the class now asks for and the claim's node lacks, or is "".
+func Reason(claim *karpv1.NodeClaim, class *nodeclass.Resolved) string {
+	then := claim.Annotations
+	now := Annotations(class)
 	differs := func(key string) bool { return then[key] != "" && now[key] != "" && then[key] != now[key] }
+	movedVPC := then[v1alpha1.AnnotationVPC] != "" && then[v1alpha1.AnnotationVPC] != class.VPC.ID
+	specReason := specDrift(claim, class)
 	switch {
 	case class.WorkerPool != nil:
-		return "", nil // IKS decides what its workers are.
-	case claim.Status.ImageID != "" && claim.Status.ImageID != class.Image.ID:
-		return "ImageDrift", nil
-	case then[v1alpha1.AnnotationSubnet] != "" && !slices.Contains(class.Subnets, then[v1alpha1.AnnotationSubnet]):
-		return "SubnetDrift", nil
+		return "" // IKS decides what its workers are.
+	case imageDrifted(claim, class):
+		return "ImageDrift"
+	case movedVPC || slices.Contains(class.ExcludedSubnets, then[v1alpha1.AnnotationSubnet]):
+		return "SubnetDrift"
 	case differs(v1alpha1.AnnotationSecurityGroups):
-		return "SecurityGroupDrift", nil
-	case then[v1alpha1.AnnotationHashVersion] == hashVersion && differs(v1alpha1.AnnotationHash):
-		return "NodeClassDrift", nil
+		return "SecurityGroupDrift"
+	case specReason != "":
+		return specReason
+	case slices.Contains(class.ExcludedTypes, claim.Labels[corev1.LabelInstanceTypeStable]):
+		return "InstanceTypeDrift"
 	case slices.Contains(class.Spec.DriftOn, v1alpha1.DriftOnClusterMinorVersion) && differs(v1alpha1.AnnotationClusterVersion):
-		return "ClusterVersionDrift", nil
+		return "ClusterVersionDrift"
 	case slices.Contains(class.Spec.DriftOn, v1alpha1.DriftOnClusterCA) && differs(v1alpha1.AnnotationClusterCA):
-		return "ClusterCADrift", nil
+		return "ClusterCADrift"
 	}
-	return "", nil
+	return ""
+}
+
+func imageDrifted(claim *karpv1.NodeClaim, class *nodeclass.Resolved) bool {
+	if claim.Status.ImageID == "" || claim.Status.ImageID == class.Image.ID {
+		return false
+	}
+	if class.Spec.ImageSelector == nil {
+		return true
+	}
+	return !needsMigration(claim, class) && claim.Annotations[v1alpha1.AnnotationAcceptedImage] != class.Image.ID
+}
+
+func specDrift(claim *karpv1.NodeClaim, class *nodeclass.Resolved) string {
+	const reason = "NodeClassDrift"
+	then := claim.Annotations
+	if then[v1alpha1.AnnotationHashVersion] != hashVersion {
+		return ""
+	}
+	if hashes := then[v1alpha1.AnnotationFieldHashes]; hashes != "" {
+		if changed := changedFields(hashes, fieldHashes(class)); len(changed) > 0 {
+			return reason + ":" + strings.Join(changed, ",")
+		}
+		return ""
+	}
+	if hash := then[v1alpha1.AnnotationHash]; hash != "" && hash != SpecHash(class) {
+		return reason
+	}
+	return ""
 }
 
 // Annotations returns the annotations that say what a node launched now would be like.
@@ -65,6 +102,7 @@ func Annotations(class *nodeclass.Resolved) map[string]string {
 		v1alpha1.AnnotationSecurityGroups: strings.Join(class.Instance.SecurityGroups, ","),
 		v1alpha1.AnnotationHash:           SpecHash(class),
 		v1alpha1.AnnotationHashVersion:    hashVersion,
+		v1alpha1.AnnotationFieldHashes:    formatFieldHashes(fieldHashes(class)),
 	}
 	if v, err := version.ParseGeneric(class.Bootstrap.Cluster.Version); err == nil {
 		annotations[v1alpha1.AnnotationClusterVersion] = fmt.Sprintf("%d.%d", v.Major(), v.Minor())
@@ -73,30 +111,33 @@ func Annotations(class *nodeclass.Resolved) map[string]string {
 	return annotations
 }
 
-// SpecHash covers what the user asked to be baked into a node, by ID where there is one. It never covers rendered
-// user data, and empty fields are left out, so that neither a new token nor a new release changes a hash.
-func SpecHash(class *nodeclass.Resolved) string {
-	spec := class.Spec
-	data, _ := json.Marshal(struct { // Plain data always encodes.
-		APIServerEndpoint string                        `json:"apiServerEndpoint,omitempty"`
-		UserData          string                        `json:"userData,omitempty"`
-		UserDataAppend    string                        `json:"userDataAppend,omitempty"`
-		OwnUserData       bool                          `json:"ownUserData,omitempty"`
-		Kubelet           v1alpha1.Kubelet              `json:"kubelet,omitzero"`
-		Proxy             *v1alpha1.Proxy               `json:"proxy,omitempty"`
-		Mirrors           *v1alpha1.Mirrors             `json:"mirrors,omitempty"`
-		ExtraCAs          string                        `json:"extraCAs,omitempty"`
-		Volumes           []v1alpha1.BlockDeviceMapping `json:"volumes,omitempty"`
-		SSHKeys           []string                      `json:"sshKeys,omitempty"`
-		ResourceGroup     string                        `json:"resourceGroup,omitempty"`
-		PlacementTarget   string                        `json:"placementTarget,omitempty"`
-		AllowIPSpoofing   bool                          `json:"allowIPSpoofing,omitempty"`
-	}{
-		spec.APIServerEndpoint, spec.UserData, spec.UserDataAppend, spec.Mode() == v1alpha1.BootstrapUserData,
-		ptr.Deref(spec.Kubelet, v1alpha1.Kubelet{}), spec.Proxy, spec.Mirrors, spec.ExtraCAs, spec.BlockDeviceMappings,
-		class.Instance.SSHKeys, class.Instance.ResourceGroup, class.Instance.PlacementTarget, spec.AllowIPSpoofing,
+// needsMigration is true for a claim that has only the one hash, still matches it, and is not being replaced.
+func needsMigration(claim *karpv1.NodeClaim, class *nodeclass.Resolved) bool {
+	then := claim.Annotations
+	if then[v1alpha1.AnnotationFieldHashes] != "" || then[v1alpha1.AnnotationHash] != SpecHash(class) {
+		return false
+	}
+	return !slices.ContainsFunc(claim.Status.Conditions, func(c status.Condition) bool {
+		return c.Type == karpv1.ConditionTypeDrifted && c.Status == metav1.ConditionTrue
 	})
-	return shortHash(data)
 }
 
-func shortHash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data))[:16] }
+// Migrate gives field hashes to the claims that have only the one hash. Their images were selected by name and not
+// by date, so it also accepts the image that the selector chooses now: an upgrade replaces no node.
+func (d *Detector) Migrate(ctx context.Context) error {
+	claims, err := cloud.Claims(ctx, d.Client)
+	for _, claim := range claims {
+		class := d.Classes.Get(claim.Spec.NodeClassRef.Name)
+		if class == nil || class.WorkerPool != nil || !needsMigration(claim, class) {
+			continue
+		}
+		_, changeErr := cloud.Change(ctx, d.Client, claim, func(changed *karpv1.NodeClaim) {
+			changed.Annotations[v1alpha1.AnnotationFieldHashes] = formatFieldHashes(fieldHashes(class))
+			if class.Spec.ImageSelector != nil {
+				changed.Annotations[v1alpha1.AnnotationAcceptedImage] = class.Image.ID
+			}
+		})
+		err = errors.Join(err, client.IgnoreNotFound(changeErr))
+	}
+	return err
+}

@@ -13,14 +13,18 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/events"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
@@ -28,12 +32,20 @@ import (
 type Workers struct {
 	Client client.Client
 	// Live reads past the cache, which could hide a resize that was just recorded.
-	Live    client.Reader
-	Account *cloud.Account
-	Clock   clock.Clock
+	Live     client.Reader
+	Account  *cloud.Account
+	Clock    clock.Clock
+	Classes  *nodeclass.Store
+	Refusals *refusal.Log
+	Recorder events.Recorder
 
-	// mu orders this process's resizes. The claims order them across restarts.
-	mu sync.Mutex
+	mu    sync.Mutex
+	pools map[string]*sync.Mutex
+
+	// unlisted and failed are by worker. counts has the states of pools whose size may have to be lowered.
+	unlisted cloud.Evidence
+	failed   cloud.Evidence
+	counts   cloud.Evidence
 }
 
 // launch is stored on the claim as JSON.
@@ -55,61 +67,91 @@ func launchOf(claim *karpv1.NodeClaim) (l launch, ok bool) {
 // Owns reports whether the claim's machine is an IKS worker.
 func Owns(claim *karpv1.NodeClaim) bool { return claim.Annotations[v1alpha1.AnnotationIKSLaunch] != "" }
 
+// mostLooks is how often one Add looks at the pool. Past that, Karpenter's retry does the waiting.
+const mostLooks = 4
+
 // Add grows the pool by one for the claim, and returns the new worker's ID. A repeat adds no second one.
+// It never lowers the pool's size, and never takes a worker that was there before.
 func (w *Workers) Add(ctx context.Context, claim *karpv1.NodeClaim, region string, pool ibmcloud.WorkerPool) (string, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock(pool.ID)()
 	claim = claim.DeepCopy()
 	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(claim), claim); err != nil {
 		return "", err
 	}
 	l, recorded := launchOf(claim)
+	if l.Worker != "" {
+		return l.Worker, nil
+	}
 	if !recorded {
-		l = launch{Region: region, Cluster: pool.Cluster, Pool: pool.ID, Size: 1}
-		if other, err := w.resizing(ctx, l); err != nil || other != "" {
-			return "", errors.Join(err, fmt.Errorf("worker pool %s is being resized for NodeClaim %s", pool.Name, other))
+		var err error
+		if l, err = w.plan(ctx, launch{Region: region, Cluster: pool.Cluster, Pool: pool.ID}); err != nil {
+			return "", fmt.Errorf("worker pool %s: %w", pool.Name, err)
 		}
-		_, workers, err := w.list(ctx, l)
-		if err != nil {
-			return "", err
-		}
-		for _, worker := range workers {
-			l.Before = append(l.Before, worker.ID)
-		}
-		l.Size += staying(workers)
 		if err := w.save(ctx, claim, l); err != nil {
 			return "", err
 		}
 	}
-	// A worker takes a moment to show. Past a few looks, Karpenter's retry does the waiting.
-	for look := 0; l.Worker == "" && look < 4; look++ {
-		ibm, err := w.adopt(ctx, claim, &l)
-		switch {
-		case err != nil || l.Worker != "":
-			return l.Worker, err
-		case look == 0:
-			if err := ibm.ResizeWorkerPool(ctx, l.Cluster, l.Pool, l.Size); err != nil {
+	for look := range mostLooks {
+		state, err := w.look(ctx, l)
+		if err != nil {
+			return "", err
+		}
+		if worker, err := w.adopt(ctx, claim, l, state); err != nil || worker != "" {
+			return worker, err
+		}
+		// Someone else may have grown the pool since the plan.
+		if look == 0 && state.size <= l.Size && len(state.staying) < l.Size {
+			if err := state.ibm.ResizeWorkerPool(ctx, l.Cluster, l.Pool, l.Size); err != nil {
 				return "", err
 			}
-		default:
-			w.Clock.Sleep(time.Second)
+			continue
 		}
+		w.Clock.Sleep(time.Second)
 	}
-	if l.Worker == "" {
-		return "", fmt.Errorf("the new worker of pool %s does not show yet", pool.Name)
-	}
-	return l.Worker, nil
+	return "", fmt.Errorf("the new worker of pool %s does not show yet", pool.Name)
 }
 
-// adopt records the worker that has appeared since the launch began, if one has.
-func (w *Workers) adopt(ctx context.Context, claim *karpv1.NodeClaim, l *launch) (*ibmcloud.Client, error) {
-	ibm, workers, err := w.list(ctx, *l)
-	i := slices.IndexFunc(workers, func(worker ibmcloud.Worker) bool { return !worker.Leaving() && !slices.Contains(l.Before, worker.ID) })
-	if err != nil || i < 0 {
-		return ibm, err
+// plan adds to the launch the workers that exist and the size to ask for. It gives a wrong reply a moment to pass.
+func (w *Workers) plan(ctx context.Context, l launch) (launch, error) {
+	for look := 1; ; look++ {
+		state, err := w.look(ctx, l)
+		if err == nil && state.resizingFor != "" {
+			return l, fmt.Errorf("it is being resized for NodeClaim %s", state.resizingFor)
+		}
+		if err == nil {
+			err = state.checkGrowable()
+		}
+		if err == nil {
+			l.Size = len(state.staying) + 1
+			for _, worker := range state.workers {
+				l.Before = append(l.Before, worker.ID)
+			}
+			return l, nil
+		}
+		if look == mostLooks || !errors.Is(err, ErrMiscounted) && !errors.Is(err, ibmcloud.ErrNotFound) {
+			return l, err
+		}
+		w.Clock.Sleep(time.Second)
 	}
-	*l = launch{Region: l.Region, Cluster: l.Cluster, Pool: l.Pool, Worker: workers[i].ID}
-	return ibm, w.save(ctx, claim, *l)
+}
+
+// adopt records and returns the worker that has appeared since the launch began, or returns "".
+func (w *Workers) adopt(ctx context.Context, claim *karpv1.NodeClaim, l launch, state poolState) (string, error) {
+	var nodes corev1.NodeList
+	if err := w.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return "", err
+	}
+	// A worker that was a Node before the claim existed is someone else's, whatever the earlier list lacked.
+	older := map[string]bool{}
+	for i := range nodes.Items {
+		older[workerOf(&nodes.Items[i])] = nodes.Items[i].CreationTimestamp.Before(&claim.CreationTimestamp)
+	}
+	for _, id := range state.staying {
+		if !slices.Contains(l.Before, id) && !state.held[id] && !older[id] {
+			return id, w.save(ctx, claim, launch{Region: l.Region, Cluster: l.Cluster, Pool: l.Pool, Worker: id})
+		}
+	}
+	return "", nil
 }
 
 func (w *Workers) save(ctx context.Context, claim *karpv1.NodeClaim, l launch) error {
@@ -124,53 +166,4 @@ func (w *Workers) save(ctx context.Context, claim *karpv1.NodeClaim, l launch) e
 	})
 	*claim = *changed
 	return err
-}
-
-// resizing names the claim whose resize of the pool has no worker yet, if any.
-func (w *Workers) resizing(ctx context.Context, pool launch) (string, error) {
-	claims, err := cloud.Claims(ctx, w.Live)
-	for _, claim := range claims {
-		if l, ok := launchOf(claim); ok && l.Pool == pool.Pool && l.Worker == "" {
-			return claim.Name, nil
-		}
-	}
-	return "", err
-}
-
-func (w *Workers) list(ctx context.Context, l launch) (*ibmcloud.Client, []ibmcloud.Worker, error) {
-	ibm, err := w.Account.Client(ctx, l.Region)
-	if err != nil {
-		return nil, nil, err
-	}
-	workers, err := ibm.Workers(ctx, l.Cluster, l.Pool)
-	if errors.Is(err, ibmcloud.ErrNotFound) {
-		err = nil // The pool is gone, and its workers with it.
-	}
-	return ibm, workers, err
-}
-
-func staying(workers []ibmcloud.Worker) int {
-	return len(slices.DeleteFunc(slices.Clone(workers), ibmcloud.Worker.Leaving))
-}
-
-// Existing returns those of the claims whose workers exist, with one call for each pool.
-func (w *Workers) Existing(ctx context.Context, claims []*karpv1.NodeClaim) ([]*karpv1.NodeClaim, error) {
-	var existing []*karpv1.NodeClaim
-	pools := map[string][]ibmcloud.Worker{}
-	for _, claim := range claims {
-		l, ok := launchOf(claim)
-		if !ok || claim.Status.ProviderID == "" {
-			continue
-		}
-		if _, listed := pools[l.Pool]; !listed {
-			var err error
-			if _, pools[l.Pool], err = w.list(ctx, l); err != nil {
-				return nil, err
-			}
-		}
-		if slices.ContainsFunc(pools[l.Pool], func(worker ibmcloud.Worker) bool { return worker.ID == l.Worker }) {
-			existing = append(existing, claim)
-		}
-	}
-	return existing, nil
 }

@@ -3,7 +3,7 @@ package iks
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,66 +15,80 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-// appearWithin is how long a deleted claim waits for the worker of a resize that was accepted.
-const appearWithin = 10 * time.Minute
+const (
+	// appearWithin is how long a deleted claim waits for the worker of a resize that was accepted.
+	appearWithin = 10 * time.Minute
+	// believeAfter is how long IKS must keep giving an answer before the provider lets go of a worker or lowers a size.
+	believeAfter = 20 * time.Second
+)
 
 // Remove takes a step toward removing exactly the claim's worker, and reports whether it is gone.
 func (w *Workers) Remove(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	l, _ := launchOf(claim)
+	defer w.lock(l.Pool)()
 	return w.remove(ctx, l)
 }
 
 func (w *Workers) remove(ctx context.Context, l launch) (gone bool, err error) {
+	state, err := w.look(ctx, l)
+	if err != nil && !errors.Is(err, ibmcloud.ErrNotFound) {
+		return false, err
+	}
 	// A removal between another claim's count and its resize would make that resize add two.
-	if other, err := w.resizing(ctx, l); err != nil || other != "" {
-		return false, err
+	if state.resizingFor != "" {
+		return false, nil
 	}
-	ibm, workers, err := w.list(ctx, l)
-	if err != nil {
-		return false, err
+	poolExists := err == nil
+	worker, listed := state.worker(l.Worker)
+	if listed {
+		w.unlisted.Refute(l.Worker)
 	}
-	i := slices.IndexFunc(workers, func(worker ibmcloud.Worker) bool { return worker.ID == l.Worker })
-	if i >= 0 && !workers[i].Leaving() {
-		return false, ibm.RemoveWorker(ctx, l.Cluster, l.Worker)
+	if listed && !worker.Leaving() {
+		return false, state.ibm.RemoveWorker(ctx, l.Cluster, l.Worker)
 	}
-	// If the pool's size still counts the worker, the next rebalance would bring one back.
-	// A resize to the number that is there removes nobody.
-	size, err := poolSize(ctx, ibm, l)
-	if left := staying(workers); err == nil && size > left && size <= len(workers)+1 {
-		if err = ibm.ResizeWorkerPool(ctx, l.Cluster, l.Pool, left); left == 0 && errors.Is(err, ibmcloud.ErrInvalid) {
-			err = nil // IKS may not allow an empty pool.
+	settled := true
+	if poolExists {
+		if settled, err = w.lowerSize(ctx, l, state); err != nil {
+			return false, err
 		}
 	}
-	return i < 0 && err == nil, err
+	if listed || w.unlisted.Observe(l.Worker, w.Clock.Now()) < believeAfter || !settled {
+		return false, nil
+	}
+	// If the lists were wrong all along, this still removes it.
+	err = state.ibm.RemoveWorker(ctx, l.Cluster, l.Worker)
+	if err != nil && !errors.Is(err, ibmcloud.ErrNotFound) && !errors.Is(err, ibmcloud.ErrInvalid) && !errors.Is(err, ibmcloud.ErrConflict) {
+		return false, err
+	}
+	return true, nil
 }
 
-func poolSize(ctx context.Context, ibm *ibmcloud.Client, l launch) (int, error) {
-	pools, err := ibm.WorkerPools(ctx, l.Cluster)
-	if i := slices.IndexFunc(pools, func(p ibmcloud.WorkerPool) bool { return p.ID == l.Pool }); i >= 0 {
-		return pools[i].Size, nil
+// lowerSize takes removed workers out of the pool's size, or the next rebalance would bring them back. A resize to
+// the number that is there removes nobody, so that number has to be beyond doubt. Otherwise the size stays.
+func (w *Workers) lowerSize(ctx context.Context, l launch, state poolState) (settled bool, _ error) {
+	left := len(state.staying)
+	if state.size <= left {
+		return true, nil
 	}
-	if errors.Is(err, ibmcloud.ErrNotFound) {
-		return 0, nil
+	explained := state.size-left <= state.removed && state.unlistedNode == ""
+	seen := fmt.Sprint(l.Worker, state.size, state.staying, explained)
+	if w.counts.Observe(seen, w.Clock.Now()) < believeAfter {
+		return false, nil
 	}
-	return 0, err
+	if !explained {
+		return true, nil
+	}
+	err := state.ibm.ResizeWorkerPool(ctx, l.Cluster, l.Pool, left)
+	if left == 0 && errors.Is(err, ibmcloud.ErrInvalid) {
+		return true, nil // IKS may not allow an empty pool.
+	}
+	return err == nil, err
 }
 
-// Pass lets deleted claims go, after removing the worker of any that never got a provider ID.
-func (w *Workers) Pass(ctx context.Context) error {
-	claims, err := cloud.Claims(ctx, w.Client)
-	for _, claim := range claims {
-		if claim.DeletionTimestamp != nil && controllerutil.ContainsFinalizer(claim, v1alpha1.Finalizer) {
-			err = errors.Join(err, client.IgnoreNotFound(w.settle(ctx, claim.DeepCopy())))
-		}
-	}
-	return err
-}
-
+// settle lets a deleted claim go, after removing its worker if it never got a provider ID.
 func (w *Workers) settle(ctx context.Context, claim *karpv1.NodeClaim) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	recorded, _ := launchOf(claim)
+	defer w.lock(recorded.Pool)()
 	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(claim), claim); err != nil {
 		return err
 	}
@@ -91,10 +105,17 @@ func (w *Workers) abandon(ctx context.Context, claim *karpv1.NodeClaim, l launch
 	if l.Worker != "" {
 		return w.remove(ctx, l)
 	}
-	ibm, err := w.adopt(ctx, claim, &l)
-	if err != nil || l.Worker != "" {
+	state, err := w.look(ctx, l)
+	if err != nil && !errors.Is(err, ibmcloud.ErrNotFound) {
 		return false, err
 	}
-	size, err := poolSize(ctx, ibm, l)
-	return size < l.Size || w.Clock.Since(claim.DeletionTimestamp.Time) > appearWithin, err
+	if worker, err := w.adopt(ctx, claim, l, state); err != nil || worker != "" {
+		return false, err
+	}
+	if state.size >= l.Size {
+		w.unlisted.Refute(string(claim.UID))
+		return w.Clock.Since(claim.DeletionTimestamp.Time) > appearWithin, nil
+	}
+	// The resize seems never to have happened.
+	return w.unlisted.Observe(string(claim.UID), w.Clock.Now()) >= believeAfter, nil
 }

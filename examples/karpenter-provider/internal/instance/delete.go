@@ -40,8 +40,8 @@ func (t *Tracker) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (
 	if gone, due := t.inventory.progress(id.InstanceID, t.Clock.Now()); !due {
 		return gone, nil
 	}
-	s := scopeOf(claim)
-	ibm, err := t.Account.Client(ctx, cmp.Or(s.region, id.Region))
+	vpc := vpcOf(claim)
+	ibm, err := t.Account.Client(ctx, cmp.Or(vpc.Region, id.Region))
 	if err != nil {
 		return false, err
 	}
@@ -50,6 +50,6 @@ func (t *Tracker) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (
 	if err != nil && !gone && !errors.Is(err, ibmcloud.ErrConflict) {
 		return false, err
 	}
-	t.inventory.noteRemoval(id.InstanceID, removal{scope: s, at: t.Clock.Now(), accepted: err == nil, gone: gone})
+	t.inventory.noteRemoval(id.InstanceID, removal{vpc: vpc, at: t.Clock.Now(), accepted: err == nil, gone: gone})
 	return gone, nil
 }

@@ -30,10 +30,8 @@ func (t *Tracker) Get(ctx context.Context, providerID string) (*karpv1.NodeClaim
 		return nil, err
 	}
 	if len(claims.Items) > 0 && iks.Owns(&claims.Items[0]) {
-		existing, err := t.Workers.Existing(ctx, []*karpv1.NodeClaim{&claims.Items[0]})
-		if err != nil {
-			return nil, err
-		} else if len(existing) == 0 {
+		existing := t.Workers.Existing(ctx, []*karpv1.NodeClaim{&claims.Items[0]})
+		if len(existing) == 0 {
 			return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("worker %s does not exist", id.InstanceID))
 		}
 		return existing[0], nil
@@ -42,6 +40,13 @@ func (t *Tracker) Get(ctx context.Context, providerID string) (*karpv1.NodeClaim
 		return cloud.Describe(found.Instance, found.region, providerID), nil
 	} else if known {
 		return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("instance %s has been deleted", id.InstanceID))
+	}
+	if len(claims.Items) > 0 && claims.Items[0].DeletionTimestamp == nil && cloud.RegionOf(&claims.Items[0]) != "" {
+		found := t.lookForUnlisted(ctx, &claims.Items[0])
+		if found.gone {
+			return nil, cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("instance %s does not exist", id.InstanceID))
+		}
+		return cloud.Describe(found.Instance, cloud.RegionOf(found.claim), providerID), nil
 	}
 	regions, err := t.regionsFor(ctx, id)
 	if err != nil {
@@ -74,8 +79,11 @@ func (t *Tracker) regionsFor(ctx context.Context, id ibmcloud.ProviderID) (map[s
 	if err != nil {
 		return nil, err
 	}
-	scopes, err := t.scopes(ctx, claims)
-	regions := regionsOf(slices.Collect(maps.Keys(scopes)))
+	vpcs, err := t.knownVPCs(ctx, claims)
+	regions := map[string]bool{}
+	for vpc := range vpcs {
+		regions[vpc.Region] = true
+	}
 	if err == nil && len(regions) == 0 {
 		err = fmt.Errorf("no region is known in which to look for instance %s", id.InstanceID)
 	}
@@ -99,34 +107,39 @@ func (t *Tracker) instance(ctx context.Context, region, id string) (ibmcloud.Ins
 	return ibm.Instance(ctx, id)
 }
 
-// List returns every instance of this cluster, or an error.
+// List returns this cluster's instances and workers. Karpenter ends a claim that is not in the list, so where IBM
+// does not answer, the list has what the claims say. An error would stop Karpenter's clean-up for every VPC.
 func (t *Tracker) List(ctx context.Context) ([]*karpv1.NodeClaim, error) {
-	found, err := t.survey(ctx)
-	if err != nil {
-		return nil, err
-	}
 	claims, err := cloud.Claims(ctx, t.Client)
 	if err != nil {
 		return nil, err
 	}
-	workers, err := t.Workers.Existing(ctx, claims)
+	prefixes, err := t.knownVPCs(ctx, claims)
 	if err != nil {
 		return nil, err
 	}
-	var out []*karpv1.NodeClaim
-	for _, claim := range workers {
-		out = append(out, &karpv1.NodeClaim{
-			ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Labels: maps.Clone(claim.Labels)}, Status: karpv1.NodeClaimStatus{ProviderID: claim.Status.ProviderID},
+	var existing []*karpv1.NodeClaim
+	for _, claim := range t.Workers.Existing(ctx, claims) {
+		existing = append(existing, &karpv1.NodeClaim{
+			ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Labels: maps.Clone(claim.Labels)},
+			Status:     karpv1.NodeClaimStatus{ProviderID: claim.Status.ProviderID},
 		})
 	}
-	for _, f := range found {
-		switch {
-		case f.gone:
-		case f.claim != nil && cloud.InstanceID(f.claim) == f.ID:
-			out = append(out, cloud.Describe(f.Instance, f.region, f.claim.Status.ProviderID))
-		default:
-			out = append(out, cloud.Describe(f.Instance, f.region, f.prefix+f.ID))
+	for _, listed := range t.listVPCs(ctx, slices.Collect(maps.Keys(prefixes)), claims) {
+		for _, instance := range listed.instances {
+			providerID := prefixes[listed.vpc] + instance.ID
+			if instance.claim != nil && cloud.InstanceID(instance.claim) == instance.ID {
+				providerID = instance.claim.Status.ProviderID
+			}
+			if !instance.gone {
+				existing = append(existing, cloud.Describe(instance.Instance, listed.vpc.Region, providerID))
+			}
+		}
+		for _, claim := range claims {
+			if listed.err != nil && vpcOf(claim) == listed.vpc && cloud.InstanceID(claim) != "" {
+				existing = append(existing, cloud.Describe(fromClaim(claim), listed.vpc.Region, claim.Status.ProviderID))
+			}
 		}
 	}
-	return out, nil
+	return existing, nil
 }

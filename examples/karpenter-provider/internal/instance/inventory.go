@@ -1,17 +1,18 @@
 package instance
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
 const (
 	// trustListFor is how long a listed instance is taken to exist still. It is more than restInterval.
 	trustListFor = 45 * time.Second
-	// listLag is how long a new instance may be missing from lists before it is asked for by its ID.
-	listLag = 30 * time.Second
 	// repeatDeleteAfter is how long a removal waits for a list to say what became of it.
 	repeatDeleteAfter  = time.Minute
 	forgetRemovalAfter = 10 * time.Minute
@@ -21,10 +22,8 @@ const (
 // questions about single instances, which come every few seconds for each. The zero value is ready, and it is safe for concurrent use.
 type inventory struct {
 	mu       sync.Mutex
-	lists    map[scope]listing
+	lists    map[ledger.VPC]listing
 	removals map[string]*removal // By instance ID.
-	// unlisted has when lists first lacked each instance that a claim holds.
-	unlisted map[string]time.Time
 }
 
 // listing is one whole list, of our instances by ID. It holds for the time at which it was begun.
@@ -35,34 +34,29 @@ type listing struct {
 
 // removal is the last delete that IBM answered for an instance.
 type removal struct {
-	scope
-	at time.Time
+	vpc ledger.VPC
+	at  time.Time
 	// accepted is false after a conflict, which an instance gives that is still starting or already going.
 	accepted, gone bool
 }
 
-func (v *inventory) record(s scope, list listing) {
+func (v *inventory) record(vpc ledger.VPC, list listing) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	previous := v.lists[s]
+	previous := v.lists[vpc]
 	if list.at.Before(previous.at) {
 		return
 	}
 	if v.lists == nil {
-		v.lists = map[scope]listing{}
+		v.lists = map[ledger.VPC]listing{}
 	}
-	v.lists[s] = list
-	for id := range previous.instances {
-		if _, listed := list.instances[id]; !listed && v.unlisted != nil {
-			v.unlisted[id] = time.Time{} // Lag cannot explain it.
-		}
-	}
+	v.lists[vpc] = list
 	for id, r := range v.removals {
 		instance, listed := list.instances[id]
 		switch {
 		case list.at.Sub(r.at) > forgetRemovalAfter:
 			delete(v.removals, id)
-		case r.scope != s || !list.at.After(r.at):
+		case r.vpc != vpc || !list.at.After(r.at):
 		case listed && instance.Status == ibmcloud.StatusDeleting:
 			r.at, r.accepted = list.at, true
 		case !listed && r.accepted:
@@ -71,35 +65,38 @@ func (v *inventory) record(s scope, list listing) {
 	}
 }
 
-// mayBeLagging reports whether an instance that lists lack could be too new for them. All such IDs are given at once.
-func (v *inventory) mayBeLagging(missing []string, now time.Time) map[string]bool {
+// recent returns the instances of the VPC's last list, unless that is old.
+func (v *inventory) recent(vpc ledger.VPC, now time.Time) []ibmcloud.Instance {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	unlisted, lagging := map[string]time.Time{}, map[string]bool{}
-	for _, id := range missing {
-		since, known := v.unlisted[id]
-		if !known {
-			since = now
-		}
-		unlisted[id], lagging[id] = since, now.Sub(since) < listLag
+	list := v.lists[vpc]
+	if now.Sub(list.at) >= trustListFor {
+		return nil
 	}
-	v.unlisted = unlisted
-	return lagging
+	return slices.Collect(maps.Values(list.instances))
+}
+
+// lastSeen is what the inventory knows of one instance.
+type lastSeen struct {
+	ibmcloud.Instance
+	region string
+	// gone means that it was deleted at the provider's request.
+	gone bool
 }
 
 // lookUp says what is known of an instance without asking IBM: that it exists, that it is gone, or neither.
-func (v *inventory) lookUp(id string, now time.Time) (found sighting, known bool) {
+func (v *inventory) lookUp(id string, now time.Time) (found lastSeen, known bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if r := v.removals[id]; r != nil && r.gone {
-		return sighting{gone: true}, true
+		return lastSeen{gone: true}, true
 	}
-	for s, list := range v.lists {
+	for vpc, list := range v.lists {
 		if instance, listed := list.instances[id]; listed && now.Sub(list.at) < trustListFor {
-			return sighting{Instance: instance, region: s.region}, true
+			return lastSeen{Instance: instance, region: vpc.Region}, true
 		}
 	}
-	return sighting{}, false
+	return lastSeen{}, false
 }
 
 // progress says whether an instance is gone, and if not, whether to send a delete now.
@@ -110,7 +107,7 @@ func (v *inventory) progress(id string, now time.Time) (gone, due bool) {
 	if r == nil || r.gone {
 		return r != nil, r == nil
 	}
-	list := v.lists[r.scope]
+	list := v.lists[r.vpc]
 	if list.at.After(r.at) {
 		// It is not being deleted, or record would have moved r.at. If it is not listed, only IBM can say why.
 		instance, listed := list.instances[id]

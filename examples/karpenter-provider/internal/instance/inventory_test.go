@@ -6,11 +6,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
 var (
-	ourVPC = scope{"eu-de", "ours"}
+	ourVPC = ledger.VPC{Region: "eu-de", ID: "ours"}
 	noon   = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 )
 
@@ -26,7 +27,7 @@ func listOf(seconds time.Duration, status ibmcloud.InstanceStatus) listing {
 func TestRemovalEndsOnlyOnALaterListOfItsOwnVPC(t *testing.T) {
 	for name, c := range map[string]struct {
 		accepted bool
-		in       scope
+		in       ledger.VPC
 		list     listing
 		want     string
 	}{
@@ -34,14 +35,14 @@ func TestRemovalEndsOnlyOnALaterListOfItsOwnVPC(t *testing.T) {
 		"accepted, and being deleted":        {true, ourVPC, listOf(5, ibmcloud.StatusDeleting), "wait"},
 		"accepted, and running all the same": {true, ourVPC, listOf(5, ibmcloud.StatusRunning), "delete"},
 		"absent from an earlier list":        {true, ourVPC, listOf(-1, ""), "wait"},
-		"absent from another VPC":            {true, scope{"eu-de", "other"}, listOf(5, ""), "wait"},
+		"absent from another VPC":            {true, ledger.VPC{Region: "eu-de", ID: "other"}, listOf(5, ""), "wait"},
 		"refused, and too new for the list":  {false, ourVPC, listOf(5, ""), "delete"},
 		"refused, and still starting":        {false, ourVPC, listOf(5, ibmcloud.StatusPending), "wait"},
 		"refused, and now failed":            {false, ourVPC, listOf(5, ibmcloud.StatusFailed), "delete"},
 		"refused, since it was going":        {false, ourVPC, listOf(5, ibmcloud.StatusDeleting), "wait"},
 	} {
 		var v inventory
-		v.noteRemoval("i", removal{scope: ourVPC, at: noon, accepted: c.accepted})
+		v.noteRemoval("i", removal{vpc: ourVPC, at: noon, accepted: c.accepted})
 		v.record(c.in, c.list)
 		gone, due := v.progress("i", noon.Add(10*time.Second))
 		assert.Equal(t, []bool{c.want == "gone", c.want == "delete"}, []bool{gone, due}, name)
@@ -49,16 +50,4 @@ func TestRemovalEndsOnlyOnALaterListOfItsOwnVPC(t *testing.T) {
 		_, due = v.progress("i", noon.Add(2*time.Minute))
 		assert.Equal(t, !gone, due, "%s: without lists, IBM is asked again", name)
 	}
-}
-
-func TestOnlyANewInstanceIsExcusedFromLists(t *testing.T) {
-	var v inventory
-	missing := []string{"i"}
-	assert.True(t, v.mayBeLagging(missing, noon)["i"])
-	assert.False(t, v.mayBeLagging(missing, noon.Add(listLag))["i"])
-
-	v.record(ourVPC, listOf(60, ibmcloud.StatusRunning))
-	v.mayBeLagging(nil, noon.Add(time.Minute))
-	v.record(ourVPC, listOf(65, ""))
-	assert.False(t, v.mayBeLagging(missing, noon.Add(65*time.Second))["i"], "it has been listed before")
 }

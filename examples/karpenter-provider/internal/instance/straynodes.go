@@ -13,7 +13,7 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-// CollectNodes deletes the Nodes of this cluster's name whose claim and instance are both gone. One is left when its
+// CollectNodes deletes the Nodes of this cluster's name whose claim, kubelet and instance are all gone. One is left when its
 // claim ends between its joining and its registration: Karpenter leaves that to a cloud controller manager, and there may be none.
 func (c *Collector) CollectNodes(ctx context.Context) error {
 	var nodes corev1.NodeList
@@ -28,13 +28,18 @@ func (c *Collector) CollectNodes(ctx context.Context) error {
 	for _, claim := range claims {
 		held[c.instanceName(claim)] = true
 	}
+	seen := map[string]bool{}
 	for _, node := range nodes.Items {
 		_, foreign := ibmcloud.ParseProviderID(node.Spec.ProviderID)
-		if held[node.Name] || foreign != nil || !c.Owner.Named(node.Name) || node.DeletionTimestamp != nil || !c.isOld(node.CreationTimestamp.Time) {
+		if held[node.Name] || foreign != nil || !c.Owner.Named(node.Name) || node.DeletionTimestamp != nil || cloud.SilentFor(&node, c.Clock.Now()) == 0 {
 			continue
 		}
 		if _, getErr := c.Get(ctx, node.Spec.ProviderID); !cloudprovider.IsNodeClaimNotFoundError(getErr) {
 			err = errors.Join(err, getErr)
+			continue
+		}
+		seen[string(node.UID)] = true
+		if !c.isDue(&c.unusedNodes, string(node.UID), node.CreationTimestamp.Time) {
 			continue
 		}
 		log.FromContext(ctx).Info("deleting a Node that has no NodeClaim and no instance", "Node", node.Name, "dry-run", c.DryRun)
@@ -42,5 +47,6 @@ func (c *Collector) CollectNodes(ctx context.Context) error {
 			err = errors.Join(err, client.IgnoreNotFound(c.Client.Delete(ctx, node.DeepCopy(), client.Preconditions{UID: &node.UID})))
 		}
 	}
+	c.unusedNodes.RefuteAllBut(seen)
 	return err
 }

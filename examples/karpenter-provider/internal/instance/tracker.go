@@ -3,13 +3,13 @@ package instance
 
 import (
 	"sync"
-	"time"
 
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/events"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
@@ -25,12 +25,15 @@ type Tracker struct {
 	Recorder events.Recorder
 	Clock    clock.Clock
 	Workers  *iks.Workers
+	Wakeups  *nodeclass.Wakeups
 
 	inventory inventory
+	// unlisted has the claimed instances that lists lack, and denied those that IBM says do not exist, by ID.
+	unlisted cloud.Evidence
+	denied   cloud.Evidence
 
-	mu sync.Mutex
-	// usedAt has when a class or a claim was last seen in each VPC.
-	usedAt map[scope]time.Time
+	mu       sync.Mutex
+	problems map[problemSource]joinery.Report
 }
 
 func (t *Tracker) instanceName(claim *karpv1.NodeClaim) string {

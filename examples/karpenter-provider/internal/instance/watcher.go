@@ -14,8 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/placement"
 )
@@ -26,148 +29,210 @@ const (
 	// manyInstances take so many pages that they are listed at every other pass only.
 	manyInstances  = 300
 	concurrentEnds = 50
+	// startingFor is how long a new instance may be stopped without a reason. IBM's Terraform provider takes that for starting.
+	startingFor = 2 * time.Minute
 )
 
 // Watcher follows all instances with shared list calls. It ends a failed launch at once, since IBM
 // reports a lack of capacity only after it has accepted the create, and replaces a node whose
-// instance has stopped or gone. It also tags instances, which a create cannot. It is not safe for concurrent use.
+// instance has stopped or gone. It also tags instances, which a create cannot.
+//
+// Passes may overlap. Each leaves out the VPCs that an earlier one is still busy with, so a slow VPC delays no other.
 type Watcher struct {
 	*Tracker
-	Placer *placement.Placer
+	Placer   *placement.Placer
+	Refusals *refusal.Log
 	// Urgent has a rate limit of its own, so that ending a claim does not wait behind a burst's writes.
 	Urgent client.Writer
-	// started has the instances that were seen running, and tagged those that need no more tags, by ID.
-	started, tagged map[string]bool
+
+	mu   sync.Mutex
+	vpcs map[ledger.VPC]*vpcWatch
+}
+
+// vpcWatch is what the Watcher remembers of one VPC. The maps are by instance ID.
+type vpcWatch struct {
+	busy sync.Mutex
+	// started has the instances that were last seen running.
+	started map[string]bool
+	// tagged has the tags that each instance and volume was given, by CRN.
+	tagged map[string]string
 	// ended has the instances whose claims it has deleted, which a busy cluster's cache is slow to show.
 	ended    map[string]bool
 	lookedAt time.Time
 	skipNext bool
+	// tagsRefusedAt is when IBM last denied the right to tag.
+	tagsRefusedAt time.Time
 }
 
-// Pass looks once, if an instance is coming or going, or a look is due.
+// Pass looks at each VPC in which an instance is coming or going, or a look is due.
 func (w *Watcher) Pass(ctx context.Context) error {
-	if w.skipNext {
-		w.skipNext = false
-		return nil
-	}
 	claims, err := cloud.Claims(ctx, w.Client)
 	if err != nil {
 		return err
 	}
-	isDue := w.Clock.Since(w.lookedAt) >= restInterval
-	if !slices.ContainsFunc(claims, func(c *karpv1.NodeClaim) bool {
-		id := cloud.InstanceID(c)
-		return isLive(c) && (isDue || !w.started[id]) || w.inventory.awaitsRemoval(id)
-	}) {
+	inUse := map[ledger.VPC]bool{}
+	for _, claim := range claims {
+		if cloud.InstanceID(claim) != "" && vpcOf(claim).ID != "" {
+			inUse[vpcOf(claim)] = true
+		}
+	}
+	var passes errgroup.Group
+	for vpc := range inUse {
+		passes.Go(func() error { return w.passOver(ctx, vpc, claims) })
+	}
+	return passes.Wait()
+}
+
+func (w *Watcher) watchOf(vpc ledger.VPC) *vpcWatch {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.vpcs == nil {
+		w.vpcs = map[ledger.VPC]*vpcWatch{}
+	}
+	if w.vpcs[vpc] == nil {
+		w.vpcs[vpc] = &vpcWatch{}
+	}
+	return w.vpcs[vpc]
+}
+
+func (w *Watcher) passOver(ctx context.Context, vpc ledger.VPC, claims []*karpv1.NodeClaim) error {
+	watch := w.watchOf(vpc)
+	if !watch.busy.TryLock() {
 		return nil
 	}
-	found, err := w.survey(ctx)
+	defer watch.busy.Unlock()
+	if watch.skipNext {
+		watch.skipNext = false
+		return nil
+	}
+	isDue := w.Clock.Since(watch.lookedAt) >= restInterval
+	needsLook := func(claim *karpv1.NodeClaim) bool {
+		id := cloud.InstanceID(claim)
+		return vpcOf(claim) == vpc && (isLive(claim) && (isDue || !watch.started[id]) || w.inventory.awaitsRemoval(id))
+	}
+	if !slices.ContainsFunc(claims, needsLook) {
+		return nil
+	}
+	observed, err := w.listVPC(ctx, vpc, claims)
 	if err != nil {
-		return err
+		return fmt.Errorf("listing the instances of VPC %s: %w", vpc.ID, err)
 	}
-	w.lookedAt, w.skipNext = w.Clock.Now(), len(found) > manyInstances
-	started, tagged, untagged := map[string]bool{}, map[string]bool{}, map[string][]sighting{}
-	var (
-		ending errgroup.Group
-		mu     sync.Mutex
-		ended  = map[string]bool{}
-	)
-	ending.SetLimit(concurrentEnds)
-	end := func(f sighting, cause string) {
-		ending.Go(func() (err error) {
-			if !w.ended[f.ID] {
-				err = w.end(ctx, f, cause)
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			ended[f.ID] = err == nil
-			return err
-		})
-	}
-	for _, f := range found {
-		if f.claim == nil || !isLive(f.claim) {
-			continue
-		}
-		started[f.ID], tagged[f.ID] = w.started[f.ID] || f.Status == ibmcloud.StatusRunning, w.tagged[f.ID]
+	watch.lookedAt = w.Clock.Now()
+	watch.skipNext = len(observed) > manyInstances
+
+	var running, troubled []observedInstance
+	started := map[string]bool{}
+	for _, instance := range observed {
 		switch {
-		case f.gone:
-			end(f, "it no longer exists")
-		case f.LaunchFailure() != "" && f.claim.Status.NodeName == "":
-			if !w.ended[f.ID] {
-				w.avoid(f)
+		case instance.claim == nil || !isLive(instance.claim):
+		case instance.Status == ibmcloud.StatusRunning:
+			if !watch.started[instance.ID] && instance.claim.Status.NodeName == "" {
+				w.Placer.RecordSuccess(instance.Zone)
 			}
-			end(f, f.LaunchFailure())
-		case f.Interruption() != "":
-			if f.Spot {
-				w.Account.Region(f.region).Shortages.Mark(cloud.OfferingOf(f.Instance))
-			}
-			end(f, "it is "+f.Interruption())
-		case f.Status == ibmcloud.StatusRunning && !tagged[f.ID]:
-			if !w.started[f.ID] {
-				w.Placer.RecordSuccess(f.Zone)
-			}
-			class := f.claim.Spec.NodeClassRef.Name
-			untagged[class] = append(untagged[class], f)
+			started[instance.ID] = true
+			running = append(running, instance)
+		case instance.gone || w.troubleOf(instance.Instance, instance.claim) != "":
+			troubled = append(troubled, instance)
+		case !instance.unlisted:
+			// One that is stopped for an image needs no close watching.
+			started[instance.ID] = watch.started[instance.ID]
 		}
 	}
-	w.started, w.tagged = started, tagged
-	for class, instances := range untagged {
-		err = errors.Join(err, w.tag(ctx, class, instances))
-	}
-	err = errors.Join(err, ending.Wait())
-	w.ended = ended
-	return err
+	watch.started = started
+	return errors.Join(w.endAll(ctx, watch, troubled), w.tagAll(ctx, vpc, watch, running))
 }
 
 func isLive(claim *karpv1.NodeClaim) bool {
 	return claim.DeletionTimestamp == nil && cloud.InstanceID(claim) != ""
 }
 
-func (w *Watcher) avoid(failed sighting) {
-	metrics.Launches.WithLabelValues(failed.claim.Spec.NodeClassRef.Name, "failed_later").Inc()
-	if failed.LaunchFailure() == ibmcloud.ReasonNoAddress {
-		w.Placer.MarkFull(failed.Subnet)
+// troubleOf returns why the instance will not be a working node, or "".
+func (w *Watcher) troubleOf(instance ibmcloud.Instance, claim *karpv1.NodeClaim) string {
+	if claim.Status.NodeName == "" {
+		if failure := instance.LaunchFailure(); failure != "" {
+			return failure
+		}
+		if instance.Status == ibmcloud.StatusStopped && len(instance.Reasons) == 0 && w.Clock.Since(instance.CreatedAt) < startingFor {
+			return ""
+		}
+	}
+	if interruption := instance.Interruption(); interruption != "" {
+		return "it is " + interruption
+	}
+	return ""
+}
+
+func (w *Watcher) endAll(ctx context.Context, watch *vpcWatch, troubled []observedInstance) error {
+	ended := make([]bool, len(troubled))
+	var ending errgroup.Group
+	ending.SetLimit(concurrentEnds)
+	for i, instance := range troubled {
+		if watch.ended[instance.ID] {
+			ended[i] = true
+			continue
+		}
+		ending.Go(func() (err error) {
+			ended[i], err = w.endIfConfirmed(ctx, instance)
+			return err
+		})
+	}
+	err := ending.Wait()
+	watch.ended = map[string]bool{}
+	for i, instance := range troubled {
+		watch.ended[instance.ID] = ended[i]
+	}
+	return err
+}
+
+// endIfConfirmed asks for the instance by its ID, so that one wrong list ends nothing.
+func (w *Watcher) endIfConfirmed(ctx context.Context, instance observedInstance) (ended bool, _ error) {
+	claim := instance.claim
+	cause := "it no longer exists"
+	if !instance.gone {
+		cause = w.troubleOf(instance.Instance, claim)
+		again, err := w.instance(ctx, cloud.RegionOf(claim), instance.ID)
+		if err != nil && !errors.Is(err, ibmcloud.ErrNotFound) {
+			return false, err
+		}
+		if err == nil && w.troubleOf(again, claim) == "" {
+			return false, nil
+		}
+	}
+	w.avoid(instance)
+
+	reason := "InstanceFailed"
+	outcome := "will not become a node"
+	if claim.Status.NodeName != "" {
+		reason = "InstanceInterrupted"
+		outcome = "is being replaced"
+	}
+	message := fmt.Sprintf("Instance %s (%s in %s) %s: %s",
+		instance.ID, claim.Labels[corev1.LabelInstanceTypeStable], claim.Labels[corev1.LabelTopologyZone], outcome, cause)
+	log.FromContext(ctx).Info(message, "NodeClaim", claim.Name)
+	err := cloud.End(ctx, w.Urgent, w.Recorder, claim, reason, message)
+	return err == nil, err
+}
+
+// avoid keeps the replacement from meeting the same end.
+func (w *Watcher) avoid(instance observedInstance) {
+	claim := instance.claim
+	offering := cloud.OfferingOf(instance.Instance)
+	if instance.LaunchFailure() == "" || claim.Status.NodeName != "" {
+		// IBM deletes a preempted instance, and may have finished before a list could show the reason.
+		deleted := instance.gone || instance.Status == ibmcloud.StatusDeleting
+		if instance.Spot && (deleted || slices.Contains(instance.Reasons, "stopped_by_preemption")) {
+			w.Account.Region(cloud.RegionOf(claim)).Shortages.Mark(offering)
+		}
 		return
 	}
-	w.Account.Region(failed.region).Shortages.Mark(cloud.OfferingOf(failed.Instance))
-	w.Placer.RecordFailure(failed.Zone)
-}
-
-func (w *Watcher) end(ctx context.Context, f sighting, cause string) error {
-	reason, outcome := "InstanceFailed", "will not become a node"
-	if f.claim.Status.NodeName != "" {
-		reason, outcome = "InstanceInterrupted", "is being replaced"
+	className := claim.Spec.NodeClassRef.Name
+	metrics.Launches.WithLabelValues(className, "failed_later").Inc()
+	if class := w.Classes.Get(className); class != nil {
+		w.Refusals.Record(class, refusal.Failure{
+			Cause:    instance.FailureCause(),
+			Message:  instance.LaunchFailure(),
+			Offering: offering,
+			Subnet:   claim.Annotations[v1alpha1.AnnotationSubnet],
+		})
 	}
-	message := fmt.Sprintf("Instance %s (%s in %s) %s: %s", f.ID, f.claim.Labels[corev1.LabelInstanceTypeStable], f.claim.Labels[corev1.LabelTopologyZone], outcome, cause)
-	log.FromContext(ctx).Info(message, "NodeClaim", f.claim.Name)
-	return cloud.End(ctx, w.Urgent, w.Recorder, f.claim, reason, message)
-}
-
-// tag gives one class's instances their tags, a hundred to a call.
-func (w *Watcher) tag(ctx context.Context, className string, instances []sighting) error {
-	class := w.Classes.Get(className)
-	if class == nil {
-		return nil
-	}
-	ids, crns := map[string]string{}, map[string][]string{}
-	for _, f := range instances {
-		ids[f.CRN], crns[f.region] = f.ID, append(crns[f.region], f.CRN)
-	}
-	for region, batch := range crns {
-		ibm, err := w.Account.Client(ctx, region)
-		if err != nil {
-			return err
-		}
-		tagged, err := ibm.AttachTags(ctx, batch, append([]string{w.Owner.Tag()}, class.Tags...))
-		if errors.Is(err, ibmcloud.ErrForbidden) {
-			tagged = batch // Ownership is in the name, so go on without tags and say so once.
-		}
-		for _, crn := range tagged {
-			w.tagged[ids[crn]] = true
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -34,6 +37,7 @@ type Approver struct {
 	Client client.Client
 	Tokens bootstrap.TokenSecrets
 	Owner  ibmcloud.Owner
+	Clock  clock.PassiveClock
 	// AddressOf returns the address that IBM gave a claim's instance.
 	AddressOf func(context.Context, *karpv1.NodeClaim) (netip.Addr, error)
 }
@@ -97,6 +101,17 @@ func (a *Approver) Reconcile(ctx context.Context, csr *certificatesv1.Certificat
 	}
 	if objection == nil && claim == nil {
 		objection = fmt.Errorf("no NodeClaim is waiting for node %s", joiner.NodeName)
+	}
+	if objection == nil {
+		reserved, err := a.reserveIdentity(ctx, claim, joiner.KeyHash)
+		switch {
+		case apierrors.IsConflict(err):
+			return reconcile.Result{RequeueAfter: 100 * time.Millisecond}, nil
+		case err != nil:
+			return reconcile.Result{}, err
+		case !reserved:
+			return reconcile.Result{RequeueAfter: recheckHeldAfter}, nil
+		}
 	}
 	return reconcile.Result{}, a.decide(ctx, csr, "JoinToken", objection)
 }

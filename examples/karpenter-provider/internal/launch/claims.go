@@ -40,7 +40,7 @@ func (l *Launcher) Register(ctx context.Context, m manager.Manager) error {
 	return m.Add(manager.RunnableFunc(func(context.Context) error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.ledSince = time.Now() // As the API server's clock, not Karpenter's.
+		l.leaderSince = time.Now() // As the API server's clock, not Karpenter's.
 		return nil
 	}))
 }

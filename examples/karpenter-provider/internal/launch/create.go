@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeclaim/lifecycle"
@@ -18,11 +19,11 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
-	"github.com/joinery/joinery/placement"
 )
 
 const (
@@ -78,7 +79,11 @@ func (l *Launcher) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 	if latest.Status.ProviderID != "" {
 		return l.alreadyLaunched(ctx, ibm, latest, class)
 	}
-	choice, err := l.choose(claim, class)
+	offered, err := l.typesFor(claim, class)
+	if err != nil {
+		return nil, err
+	}
+	choice, err := l.choose(claim, class, offered)
 	if err != nil {
 		return l.giveUp(ctx, claim, class, isRepeat, err)
 	}
@@ -88,10 +93,16 @@ func (l *Launcher) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, 
 	if err != nil {
 		return nil, err
 	}
-	instance, err := ibm.CreateInstance(ctx, l.instanceSpec(l.instanceName(claim), class, choice, userData))
-	if err != nil {
-		return nil, l.launchError(err, class, choice)
+	name := l.instanceName(claim)
+	if err := l.Ledger.Record(ctx, map[string]ledger.VPC{name: {Region: class.Spec.Region, ID: class.VPC.ID}}); err != nil {
+		// The collector records it later. Until then it could only be left alone, never deleted by mistake.
+		log.FromContext(ctx).Error(err, "the launch is not recorded", "instance", name)
 	}
+	instance, err := ibm.CreateInstance(ctx, l.instanceSpec(name, class, choice, userData))
+	if err != nil {
+		return nil, l.launchError(err, class, choice.offering(), choice.slot.Subnet.ID)
+	}
+	l.Refusals.Accepted(class)
 	choice.slot.Commit()
 	return l.launched(claim, class, instance)
 }
@@ -116,13 +127,18 @@ func (l *Launcher) instanceSpec(name string, class *nodeclass.Resolved, chosen c
 
 // launchWorker grows the class's IKS pool, which has one profile and one zone.
 func (l *Launcher) launchWorker(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
-	if _, err := l.candidates(claim, class); err != nil && !iks.Owns(claim) {
+	offered, err := l.typesFor(claim, class)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := candidates(claim, class, offered); err != nil && !iks.Owns(claim) {
 		return nil, cloudprovider.NewInsufficientCapacityError(err)
 	}
 	pool := class.WorkerPool
 	id, err := l.Workers.Add(ctx, claim, class.Spec.Region, *pool)
 	if err != nil {
-		return nil, l.launchError(err, class, choice{class.Types[0], instancetype.OnDemand, &placement.Slot{Zone: pool.Zones[0]}})
+		offering := instancetype.Offering{Type: pool.Profile, Zone: pool.Zones[0], CapacityType: instancetype.OnDemand}
+		return nil, l.launchError(err, class, offering, "")
 	}
 	return l.launched(claim, class, ibmcloud.Instance{ID: id, Profile: pool.Profile, Zone: pool.Zones[0]})
 }
@@ -154,6 +170,10 @@ func (l *Launcher) currentClass(ctx context.Context, name string) (*nodeclass.Re
 	if ready := class.StatusConditions().Root(); ready.IsFalse() || class.DeletionTimestamp != nil {
 		return nil, cloudprovider.NewNodeClassNotReadyError(fmt.Errorf("IBMNodeClass %s is not Ready: %s", name, ready.Message))
 	}
+	// The class's status may not show a refusal yet.
+	if err := l.Refusals.Report(class).Err(); err != nil {
+		return nil, cloudprovider.NewNodeClassNotReadyError(fmt.Errorf("IBMNodeClass %s is not Ready: %w", name, err))
+	}
 	resolved := l.Classes.Current(class)
 	if resolved == nil || !l.claimsCounted() {
 		return nil, fmt.Errorf("IBMNodeClass %s %w", name, errUnresolved)
@@ -168,12 +188,17 @@ func (l *Launcher) launched(claim *karpv1.NodeClaim, class *nodeclass.Resolved, 
 		// The collector removes it once the claim is gone.
 		return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("instance %s was launched before its class changed", instance.ID))
 	}
+	types, err := l.typesFor(claim, class)
+	if err != nil {
+		return nil, err
+	}
 	l.Placer.Add(l.placed(claim, instance.Zone))
 	l.forgetToken(instance.Name)
 
-	t, offered := class.Types[i], l.offersOf(offersKey{claim.Spec.NodeClassRef.Name, asksForSpot(claim.Spec.Requirements)}, class).types[i]
+	t := class.Types[i]
+	offered := types[i]
 	out := cloud.Describe(instance, class.Spec.Region, class.Bootstrap.ProviderIDPrefix+instance.ID)
-	maps.Copy(out.Labels, typeLabels(class.Spec.Region, t))
+	maps.Copy(out.Labels, nodeLabels(class, t))
 	out.Annotations = drift.Annotations(class)
 	maps.Copy(out.Annotations, map[string]string{
 		v1alpha1.AnnotationVPC:          instance.VPC,

@@ -31,23 +31,53 @@ type offersKey struct {
 // offers is a class's types in Karpenter's form, with what they were built from.
 // Karpenter computes availability once for each object, so a change means new objects.
 type offers struct {
-	class               *nodeclass.Resolved
-	shortages, observed uint64
-	openZones           []string
+	class     *nodeclass.Resolved
+	versions  sourceVersions
+	openZones []string
 	// types is in the order of class.Types.
 	types []*cloudprovider.InstanceType
 }
 
-// GetInstanceTypes answers from memory.
-func (l *Launcher) GetInstanceTypes(_ context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
+// sourceVersions changes whenever availability or capacity may have.
+type sourceVersions struct {
+	shortages     uint64
+	closed        *instancetype.Shortages
+	closedVersion uint64
+	observed      uint64
+}
+
+// GetInstanceTypes answers from memory. A class that cannot launch still has the types of its nodes, so that they can go.
+func (l *Launcher) GetInstanceTypes(ctx context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
 	name := pool.Spec.Template.Spec.NodeClassRef.Name
-	class := l.Classes.Get(name)
-	if class == nil {
+	running, err := l.running.of(ctx, l.Client, name)
+	if err != nil {
+		return nil, err
+	}
+	var offered []*cloudprovider.InstanceType
+	if class := l.Classes.Get(name); class != nil {
+		requirements := pool.Spec.Template.Spec.Requirements
+		for i, t := range l.offersOf(offersKey{class: name, spot: asksForSpot(requirements)}, class).types {
+			if mayUse(class, class.Types[i], requirements) {
+				offered = append(offered, t)
+			}
+		}
+	} else if !l.Classes.Tried(name) || len(running) == 0 {
 		// Never an empty list, which would make Karpenter replace healthy nodes.
 		return nil, fmt.Errorf("IBMNodeClass %s is not resolved yet", name)
 	}
-	key := offersKey{name, asksForSpot(pool.Spec.Template.Spec.Requirements)}
-	return slices.Clone(l.offersOf(key, class).types), nil // Karpenter sorts it in place.
+	return withRunning(offered, running), nil
+}
+
+// mayUse is false for a confidential or allow-listed type that neither the class nor the requirements name.
+func mayUse(class *nodeclass.Resolved, t instancetype.Type, requirements []karpv1.NodeSelectorRequirementWithMinValues) bool {
+	if !t.OptIn() || slices.Contains(class.OptedIn, t.Name) {
+		return true
+	}
+	return slices.ContainsFunc(requirements, func(r karpv1.NodeSelectorRequirementWithMinValues) bool {
+		byName := r.Key == corev1.LabelInstanceTypeStable && slices.Contains(r.Values, t.Name)
+		byFamily := r.Key == v1alpha1.LabelInstanceFamily && slices.Contains(r.Values, t.Family)
+		return r.Operator == corev1.NodeSelectorOpIn && (byName || byFamily)
+	})
 }
 
 // asksForSpot is false when nothing is said, so that nobody gets preemptible machines by default.
@@ -59,15 +89,24 @@ func asksForSpot(requirements []karpv1.NodeSelectorRequirementWithMinValues) boo
 
 func (l *Launcher) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 	shortages := &l.Account.Region(class.Spec.Region).Shortages
-	fresh := &offers{class: class, shortages: shortages.Version(), observed: class.Overhead.Observed.Version(), openZones: class.Zones}
+	closed := l.Refusals.Closed(class)
+	fresh := &offers{
+		class: class,
+		versions: sourceVersions{
+			shortages:     shortages.Version(),
+			closed:        closed,
+			closedVersion: closed.Version(),
+			observed:      class.Overhead.Observed.Version(),
+		},
+		openZones: class.Zones,
+	}
 	if class.WorkerPool == nil {
 		fresh.openZones = l.Placer.OpenZones(class.Placement)
 	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if old := l.offers[key]; old != nil && old.class == class && old.shortages == fresh.shortages && old.observed == fresh.observed &&
-		slices.Equal(old.openZones, fresh.openZones) {
+	if old := l.offers[key]; old != nil && old.class == class && old.versions == fresh.versions && slices.Equal(old.openZones, fresh.openZones) {
 		return old
 	}
 	for _, t := range class.Types {
@@ -76,7 +115,7 @@ func (l *Launcher) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 			capacityTypes = t.CapacityTypes()
 		}
 		fresh.types = append(fresh.types, karpenterType(class, t, capacityTypes, func(o instancetype.Offering) bool {
-			return slices.Contains(fresh.openZones, o.Zone) && !shortages.Has(o)
+			return slices.Contains(fresh.openZones, o.Zone) && !shortages.Has(o) && !closed.Has(o)
 		}))
 	}
 	if l.offers == nil {
@@ -89,9 +128,10 @@ func (l *Launcher) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 func karpenterType(class *nodeclass.Resolved, t instancetype.Type, capacityTypes []instancetype.CapacityType, available func(instancetype.Offering) bool) *cloudprovider.InstanceType {
 	overhead, zones := class.OverheadFor(t), class.ZonesFor(t)
 	kubelet := overhead.Kubelet(t)
+	labels := nodeLabels(class, t)
 	out := &cloudprovider.InstanceType{
-		Name:         t.Name,
-		Requirements: scheduling.NewLabelRequirements(typeLabels(class.Spec.Region, t)),
+		Name:         labels[corev1.LabelInstanceTypeStable],
+		Requirements: scheduling.NewLabelRequirements(labels),
 		Capacity:     resourceList(overhead.Capacity(t)),
 		Overhead: &cloudprovider.InstanceTypeOverhead{
 			KubeReserved: resourceList(kubelet.KubeReserved), SystemReserved: resourceList(kubelet.SystemReserved), EvictionThreshold: resourceList(kubelet.EvictionHard),
@@ -106,8 +146,11 @@ func karpenterType(class *nodeclass.Resolved, t instancetype.Type, capacityTypes
 		sold = append(sold, string(capacityType))
 		for _, zone := range zones {
 			offering := instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: capacityType}
+			labelled := instancetype.Offering{Type: out.Name, Zone: zone, CapacityType: capacityType}
 			out.Offerings = append(out.Offerings, &cloudprovider.Offering{
-				Requirements: scheduling.NewLabelRequirements(cloud.OfferingLabels(offering)), Price: dollars(priceOf(t, capacityType)), Available: available(offering),
+				Requirements: scheduling.NewLabelRequirements(cloud.OfferingLabels(labelled)),
+				Price:        dollars(priceOf(t, capacityType)),
+				Available:    available(offering),
 			})
 		}
 	}
@@ -116,7 +159,24 @@ func karpenterType(class *nodeclass.Resolved, t instancetype.Type, capacityTypes
 		scheduling.NewRequirement(karpv1.CapacityTypeLabelKey, corev1.NodeSelectorOpIn, sold...),
 		scheduling.NewRequirement(corev1.LabelWindowsBuild, corev1.NodeSelectorOpDoesNotExist),
 	)
+	for _, key := range []string{v1alpha1.LabelWorkerPoolName, v1alpha1.LabelWorkerPoolID, v1alpha1.LabelWorkerZone} {
+		if class.WorkerPool == nil {
+			out.Requirements.Add(scheduling.NewRequirement(key, corev1.NodeSelectorOpDoesNotExist))
+		}
+	}
 	return out
+}
+
+// nodeLabels returns the labels that follow from the class and the type. For IKS they have the values that IKS sets.
+func nodeLabels(class *nodeclass.Resolved, t instancetype.Type) map[string]string {
+	labels := typeLabels(class.Spec.Region, t)
+	if pool := class.WorkerPool; pool != nil {
+		labels[corev1.LabelInstanceTypeStable] = pool.Flavor
+		labels[v1alpha1.LabelWorkerPoolName] = pool.Name
+		labels[v1alpha1.LabelWorkerPoolID] = pool.ID
+		labels[v1alpha1.LabelWorkerZone] = pool.Zones[0]
+	}
+	return labels
 }
 
 // priceOf takes the on-demand price as the most that spot can cost, where IBM quotes none.

@@ -7,34 +7,42 @@ import (
 
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/karpenter/pkg/controllers/nodeoverlay"
 
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/placement"
 )
 
 // Launcher answers Karpenter's Create and GetInstanceTypes. It is safe for concurrent use.
 type Launcher struct {
-	Client  client.Client
-	Tokens  bootstrap.TokenSecrets
-	Account *cloud.Account
-	Classes *nodeclass.Store
-	Placer  *placement.Placer
-	Owner   ibmcloud.Owner
-	Clock   clock.Clock
-	Workers *iks.Workers
+	Client   client.Client
+	Tokens   bootstrap.TokenSecrets
+	Account  *cloud.Account
+	Classes  *nodeclass.Store
+	Placer   *placement.Placer
+	Owner    ibmcloud.Owner
+	Clock    clock.Clock
+	Workers  *iks.Workers
+	Refusals *refusal.Log
+	Ledger   *ledger.Ledger
+	// Overlays is nil unless the NodeOverlay feature gate is on.
+	Overlays *nodeoverlay.InstanceTypeStore
 
 	// claimsCounted reports whether the Placer knows the claims that existed at start.
 	claimsCounted func() bool
 
-	queue launchQueue
+	queue   launchQueue
+	running runningOfferings
 
 	mu sync.Mutex
-	// ledSince tells the claims that an earlier leader may have worked on.
-	ledSince time.Time
-	offers   map[offersKey]*offers
-	tokens   map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+	// leaderSince tells the claims that an earlier leader may have worked on.
+	leaderSince time.Time
+	offers      map[offersKey]*offers
+	tokens      map[string]bootstrap.Token // Of launches that may be retried, by instance name.
 }

@@ -1,90 +1,30 @@
 package launch
 
 import (
-	"context"
 	"errors"
-	"fmt"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/instancetype"
 )
 
-// mayBeRepeat is false for a claim that neither this process nor an earlier one can have sent a create for.
-func (l *Launcher) mayBeRepeat(claim *karpv1.NodeClaim) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_, tried := l.tokens[l.instanceName(claim)]
-	return tried || l.ledSince.IsZero() || claim.CreationTimestamp.Time.Before(l.ledSince)
-}
-
-// latest looks past the copy that Karpenter read, which may be from before it ended the claim itself. The result is read-only.
-func (l *Launcher) latest(ctx context.Context, claim *karpv1.NodeClaim) *karpv1.NodeClaim {
-	var current karpv1.NodeClaim
-	if l.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current, client.UnsafeDisableDeepCopy) != nil {
-		return claim
+// launchError ends the claim of a launch that would be refused again, because a claim that keeps
+// failing stalls every pool. It also closes what was refused, because Karpenter would choose it again.
+func (l *Launcher) launchError(err error, class *nodeclass.Resolved, offering instancetype.Offering, subnet string) error {
+	cause := ibmcloud.CauseOf(err)
+	if errors.Is(err, iks.ErrMiscounted) {
+		cause = ibmcloud.CauseRequest
 	}
-	return &current
-}
-
-// alreadyLaunched answers for a claim that has a provider ID, and so may never get another instance.
-func (l *Launcher) alreadyLaunched(ctx context.Context, ibm *ibmcloud.Client, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
-	if id := cloud.InstanceID(claim); id != "" {
-		instance, err := ibm.Instance(ctx, id)
-		if err == nil {
-			return l.launched(claim, class, instance)
-		} else if !errors.Is(err, ibmcloud.ErrNotFound) {
-			return nil, err
-		}
-	}
-	return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("the claim already has the provider ID %s, which is that of no instance", claim.Status.ProviderID))
-}
-
-// giveUp ends the claim, unless an earlier attempt made its instance, which may be what took the last place.
-func (l *Launcher) giveUp(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved, isRepeat bool, cause error) (*karpv1.NodeClaim, error) {
-	if !isRepeat {
-		return nil, cloudprovider.NewInsufficientCapacityError(cause)
-	}
-	ibm, err := l.Account.Client(ctx, class.Spec.Region)
-	if err != nil {
-		return nil, err
-	}
-	instance, err := ibm.InstanceNamed(ctx, l.instanceName(claim))
-	if errors.Is(err, ibmcloud.ErrNotFound) {
-		return nil, cloudprovider.NewInsufficientCapacityError(cause)
-	} else if err != nil {
-		return nil, err
-	}
-	return l.launched(claim, class, instance)
-}
-
-// launchError ends a hopeless launch as insufficient capacity, because a claim that keeps
-// failing stalls every pool, and closes what ran out, because Karpenter would choose it again.
-func (l *Launcher) launchError(err error, class *nodeclass.Resolved, failed choice) error {
-	shortages := &l.Account.Region(class.Spec.Region).Shortages
-	switch {
-	case errors.Is(err, ibmcloud.ErrSubnetFull):
-		l.Placer.MarkFull(failed.slot.Subnet.ID)
-	case errors.Is(err, ibmcloud.ErrQuota):
-		// Quotas are regional, and no larger type would fit either.
-		for _, t := range class.Types {
-			if t.CPU >= failed.CPU && t.MemoryGiB >= failed.MemoryGiB && t.GPUs >= failed.GPUs {
-				for _, zone := range class.Zones {
-					shortages.Mark(instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: failed.capacityType})
-				}
-			}
-		}
-	case errors.Is(err, ibmcloud.ErrInvalid), errors.Is(err, ibmcloud.ErrNotFound), errors.Is(err, ibmcloud.ErrForbidden):
-		shortages.Mark(failed.offering())
-	case errors.Is(err, ibmcloud.ErrBadAPIKey):
-		return cloudprovider.NewNodeClassNotReadyError(err)
-	default:
+	if cause == ibmcloud.CauseUnknown {
 		return err
+	}
+	l.Refusals.Record(class, refusal.Failure{Cause: cause, Message: err.Error(), Offering: offering, Subnet: subnet})
+	if cause == ibmcloud.CauseRequest {
+		return cloudprovider.NewNodeClassNotReadyError(err)
 	}
 	return cloudprovider.NewInsufficientCapacityError(err)
 }

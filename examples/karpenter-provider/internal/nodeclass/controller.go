@@ -106,11 +106,7 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		settle(class.StatusConditions(status.WithClock(c.Clock)), observer.Condition, report)
 	}
 	countFindings(class.Name, r.findings)
-	refresh := refreshNotReady
-	if complete {
-		c.Store.put(class.Name, new(r.Resolved))
-		refresh = refreshReady
-	}
+	refresh := c.publish(r, complete, err)
 	if !equality.Semantic.DeepEqual(stored.Status, class.Status) {
 		err = errors.Join(err, client.IgnoreNotFound(c.Client.Status().Patch(ctx, class, client.MergeFrom(stored))))
 	}
@@ -118,6 +114,31 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: refresh}, nil
+}
+
+// publish stores a resolution, says in a condition how far it can be trusted, and returns when the next is due.
+// A change of that condition also has Karpenter check the class's nodes for drift.
+func (c *Controller) publish(r *resolution, complete bool, outage error) (refresh time.Duration) {
+	conditions := r.class.StatusConditions(status.WithClock(c.Clock))
+	if !complete {
+		c.Store.noteFailure(r.Name)
+		if outage != nil {
+			conditions.SetFalse(v1alpha1.ConditionCloudReachable, "CallFailed", outage.Error())
+		} else {
+			conditions.SetTrueWithReason(v1alpha1.ConditionCloudReachable, "Answering", "")
+		}
+		return refreshNotReady
+	}
+	refresh = refreshReady
+	if !conditions.Root().IsTrue() {
+		refresh = refreshNotReady
+	}
+	if wait := c.Store.put(new(r.Resolved), c.Clock.Now()); wait > 0 {
+		conditions.SetTrueWithReason(v1alpha1.ConditionCloudReachable, "Answering", "no node drifts until a later read gives the same answers")
+		return min(refresh, wait)
+	}
+	conditions.SetTrueWithReason(v1alpha1.ConditionCloudReachable, "Confirmed", "")
+	return refresh
 }
 
 // acknowledge gives a new class its conditions, all Unknown, since resolving it takes many calls to IBM.

@@ -16,6 +16,7 @@ func identifyResource(r ibmcloud.Resource) v1alpha1.Resource { return v1alpha1.R
 // resolveLaunchOptions asks IBM only about the fields that are set, so that unused ones need no permission.
 func (r *resolution) resolveLaunchOptions(ctx context.Context) (joinery.Report, error) {
 	report := r.readTagsAndVolumes()
+	report = append(report, r.sizeBootVolume()...)
 	r.Instance.AllowIPSpoofing = r.Spec.AllowIPSpoofing
 	if len(r.Spec.SSHKeys) > 0 {
 		keys, err := r.ibm.SSHKeys(ctx)
@@ -45,6 +46,7 @@ func (r *resolution) resolveLaunchOptions(ctx context.Context) (joinery.Report, 
 		target, _ := lookUp(&report, "spec.placementTarget", "dedicated host or placement group", r.Spec.PlacementTarget, targets,
 			func(t ibmcloud.PlacementTarget) v1alpha1.Resource { return v1alpha1.Resource{ID: t.ID, Name: t.Name} })
 		r.Instance.PlacementTarget, r.Placement.PinnedZone, r.NoSpot = target.ID, target.Zone, target.Zone != ""
+		r.hostProfiles = target.Profiles
 		if target.Zone != "" && r.Spec.Zone != "" && target.Zone != r.Spec.Zone {
 			report.AddError("nodeclass.subnet-zone", "spec.placementTarget", fmt.Sprintf("the host is in %s, and spec.zone is %s", target.Zone, r.Spec.Zone), "leave spec.zone out")
 		}
@@ -74,6 +76,19 @@ func (r *Resolved) readTagsAndVolumes() (report joinery.Report) {
 		} else {
 			r.Instance.DataVolumes = append(r.Instance.DataVolumes, volume)
 		}
+	}
+	return report
+}
+
+// sizeBootVolume always states a size, since IBM's default depends on the image and the overhead must not.
+func (r *Resolved) sizeBootVolume() (report joinery.Report) {
+	boot := &r.Instance.BootVolume
+	if boot.SizeGB == 0 {
+		boot.SizeGB = r.Image.BootVolumeGB()
+	}
+	if boot.SizeGB < r.Image.MinimumGB {
+		report.AddError("nodeclass.invalid", "spec.blockDeviceMappings",
+			fmt.Sprintf("the root volume has %d GB, and %s needs at least %d GB", boot.SizeGB, r.Image.Name, r.Image.MinimumGB), "raise its capacity, or leave that out")
 	}
 	return report
 }

@@ -2,9 +2,7 @@ package nodeclass
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +16,7 @@ import (
 
 // Resolved is all that a launch needs from one generation of a NodeClass. It is immutable.
 type Resolved struct {
+	Name       string
 	UID        types.UID
 	Generation int64
 	Spec       v1alpha1.IBMNodeClassSpec
@@ -27,8 +26,14 @@ type Resolved struct {
 	// Subnets and Zones are those that the spec allows. Placement leaves out the subnets that get no new node.
 	Subnets, Zones []string
 	// Types are those that the class allows, cheapest first.
-	Types    []instancetype.Type
-	Overhead instancetype.Overhead
+	Types []instancetype.Type
+	// OptedIn names the opt-in types that the class itself asks for. The rest are for NodePools that do.
+	OptedIn []string
+	// ExcludedSubnets and ExcludedTypes are those that IBM lists and the spec rules out. Nodes drift for these, and
+	// not for what a list merely lacks.
+	ExcludedSubnets []string
+	ExcludedTypes   []string
+	Overhead        instancetype.Overhead
 	// NoSpot is set where IBM refuses spot: on dedicated hosts, and in IKS.
 	NoSpot bool
 
@@ -71,43 +76,4 @@ func (r *Resolved) OverheadFor(t instancetype.Type) instancetype.Overhead {
 		overhead.MaxPods = int32(min(int(cmp.Or(overhead.MaxPods, 110)), perCore*t.CPU)) //nolint:gosec // It is at most MaxPods.
 	}
 	return overhead
-}
-
-// Store holds the last good resolution of each class. The zero value is ready, and it is safe for concurrent use.
-type Store struct {
-	mu      sync.RWMutex
-	classes map[string]*Resolved
-}
-
-// Get returns the last good resolution of the named class, which may be of an older generation, or nil.
-func (s *Store) Get(name string) *Resolved {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.classes[name]
-}
-
-// Current returns the resolution of exactly this version of the class, or nil.
-func (s *Store) Current(class *v1alpha1.IBMNodeClass) *Resolved {
-	if resolved := s.Get(class.Name); resolved != nil && resolved.UID == class.UID && resolved.Generation == class.Generation {
-		return resolved
-	}
-	return nil
-}
-
-func (s *Store) put(name string, resolved *Resolved) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.classes == nil {
-		s.classes = map[string]*Resolved{}
-	}
-	// What was built from the last one is kept for as long as the pointer is the same.
-	if !reflect.DeepEqual(s.classes[name], resolved) {
-		s.classes[name] = resolved
-	}
-}
-
-func (s *Store) forget(name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.classes, name)
 }

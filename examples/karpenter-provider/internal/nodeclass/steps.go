@@ -22,7 +22,9 @@ type resolution struct {
 	vpcs  []ibmcloud.VPC
 	// allSubnets are the VPC's, and subnets those that the spec allows.
 	allSubnets, subnets []joinery.Subnet
-	findings            joinery.Report
+	// hostProfiles are those that the class's dedicated host takes, if it has one.
+	hostProfiles []string
+	findings     joinery.Report
 }
 
 // step settles one condition. Its report is about the user's input; its error means that it could not find out.
@@ -54,7 +56,7 @@ func steps() []step {
 }
 
 func (c *Controller) newResolution(class *v1alpha1.IBMNodeClass) *resolution {
-	return &resolution{Controller: c, class: class, Resolved: Resolved{UID: class.UID, Generation: class.Generation, Spec: class.Spec}}
+	return &resolution{Controller: c, class: class, Resolved: Resolved{Name: class.Name, UID: class.UID, Generation: class.Generation, Spec: class.Spec}}
 }
 
 func (r *resolution) resolve(ctx context.Context) (complete bool, err error) {

@@ -46,8 +46,15 @@ func (r *resolution) resolveSubnets(ctx context.Context) (report joinery.Report,
 	for _, subnet := range r.subnets {
 		r.Subnets, r.Zones = append(r.Subnets, subnet.ID), slices.Compact(append(r.Zones, subnet.Zone))
 		r.class.Status.Subnets = append(r.class.Status.Subnets, v1alpha1.Subnet{Resource: identifySubnet(subnet), Zone: subnet.Zone})
-		if subnet.AvailableIPs < max(1, r.Placement.MinFreeIPs) {
+		if subnet.Unavailable != "" {
+			full = append(full, fmt.Sprintf("%s (it is %s)", subnet.Name, subnet.Unavailable))
+		} else if subnet.AvailableIPs < max(1, r.Placement.MinFreeIPs) {
 			full = append(full, subnet.Name)
+		}
+	}
+	for _, subnet := range r.allSubnets {
+		if !slices.Contains(r.Subnets, subnet.ID) {
+			r.ExcludedSubnets = append(r.ExcludedSubnets, subnet.ID)
 		}
 	}
 	r.Placement.Subnets = r.Subnets

@@ -42,7 +42,15 @@ func (r *resolution) selectTypes(ctx context.Context) (joinery.Report, error) {
 		return report, nil
 	}
 
+	for _, t := range snapshot.Catalog.Select(requirements) {
+		if t.OptIn() {
+			r.OptedIn = append(r.OptedIn, t.Name)
+		}
+	}
+	// A NodePool can ask for the others.
+	requirements.AllowOptIn = true
 	r.Types = snapshot.Catalog.Select(requirements)
+	r.ExcludedTypes = excludedTypes(snapshot.Catalog, requirements)
 	if architecture := r.Image.Architecture; architecture != "" {
 		r.Types = slices.DeleteFunc(r.Types, func(t instancetype.Type) bool { return t.Architecture != architecture })
 		if len(r.Types) == 0 {
@@ -51,10 +59,51 @@ func (r *resolution) selectTypes(ctx context.Context) (joinery.Report, error) {
 			return report, nil
 		}
 	}
+	if report = append(report, r.narrowToImageAndHost(field)...); report.HasErrors() {
+		return report, nil
+	}
 	if len(r.Zones) > 0 && !slices.ContainsFunc(r.Types, func(t instancetype.Type) bool { return len(r.ZonesFor(t)) > 0 }) {
 		report.AddError("instancetype.none-fits", field, "no allowed profile is offered with this image in "+strings.Join(r.Zones, ", "), "allow other profiles or zones")
 	}
 	return report, nil
+}
+
+// narrowToImageAndHost leaves out the types that IBM would refuse with the class's image or dedicated host.
+func (r *resolution) narrowToImageAndHost(field string) (report joinery.Report) {
+	var err error
+	if r.Types, err = keepAllowedByImage(r.Image.AllowedUse, r.Types); err != nil {
+		report.AddWarning("nodeclass.image-allowed-use", "spec.image",
+			fmt.Sprintf("the allowed use %q cannot be evaluated, so IBM may refuse some profiles: %v", r.Image.AllowedUse, err), "")
+	}
+	if len(r.Types) == 0 {
+		report.AddError("nodeclass.image-allowed-use", "spec.image",
+			fmt.Sprintf("%s may be used only where %s, and no profile that %s allows meets that", r.Image.Name, r.Image.AllowedUse, field), "change one of the two")
+		return report
+	}
+	if len(r.hostProfiles) == 0 {
+		return report
+	}
+	r.Types = slices.DeleteFunc(r.Types, func(t instancetype.Type) bool { return !slices.Contains(r.hostProfiles, t.Name) })
+	if len(r.Types) == 0 {
+		report.AddError("instancetype.none-fits", field, "the dedicated host takes no allowed profile", "allow one of "+strings.Join(r.hostProfiles, ", "))
+	}
+	return report
+}
+
+// excludedTypes returns the sorted names of the catalogue's types that the requirements rule out.
+func excludedTypes(catalog *instancetype.Catalog, requirements instancetype.Requirements) []string {
+	allowed := map[string]bool{}
+	for _, t := range catalog.Select(requirements) {
+		allowed[t.Name] = true
+	}
+	var excluded []string
+	for _, t := range catalog.Types() {
+		if !allowed[t.Name] {
+			excluded = append(excluded, t.Name)
+		}
+	}
+	slices.Sort(excluded)
+	return excluded
 }
 
 func (r *resolution) notePrices(snapshot instancetype.Snapshot) {

@@ -14,7 +14,12 @@ func (r *resolution) resolveWorkerPool(ctx context.Context) (report joinery.Repo
 	if r.Spec.Mode() != v1alpha1.BootstrapIKS {
 		return nil, nil
 	}
-	pools, err := r.ibm.WorkerPools(ctx, r.Spec.IKSClusterID)
+	// The spec may have the cluster's name, and provider IDs always have its ID.
+	var pools []ibmcloud.WorkerPool
+	cluster, err := r.ibm.ClusterID(ctx, r.Spec.IKSClusterID)
+	if err == nil {
+		pools, err = r.ibm.WorkerPools(ctx, cluster)
+	}
 	if errors.Is(err, ibmcloud.ErrNotFound) {
 		report.AddError("nodeclass.not-found", "spec.iksClusterID", fmt.Sprintf("there is no IKS cluster %q", r.Spec.IKSClusterID), "see `ibmcloud ks cluster ls`")
 		return report, nil

@@ -34,13 +34,16 @@ func newInstancePart(s *Shared, o Options, m manager.Manager, workers *iks.Worke
 		Recorder: s.Recorder,
 		Clock:    s.Clock,
 		Workers:  workers,
+		Wakeups:  s.Wakeups,
 	}
-	watcher := &instance.Watcher{Tracker: tracker, Placer: s.Placer, Urgent: urgent}
-	collector := &instance.Collector{Tracker: tracker, Live: s.Live, DryRun: o.CollectDryRun, Limit: o.CollectLimit}
+	watcher := &instance.Watcher{Tracker: tracker, Placer: s.Placer, Refusals: s.Refusals, Urgent: urgent}
+	collector := &instance.Collector{Tracker: tracker, Live: s.Live, Ledger: s.Ledger, DryRun: o.CollectDryRun, Limit: o.CollectLimit}
 	return instancePart{
-		tracker: tracker,
+		tracker:       tracker,
+		observers:     []nodeclass.Observer{{Condition: v1alpha1.ConditionCleanupWorking, Report: tracker.Report}},
+		awaitsOrphans: collector.AwaitsOrphans,
 		controllers: []controller.Controller{
-			loop{name: "instance.watcher", interval: o.WatchInterval, pass: watcher.Pass},
+			loop{name: "instance.watcher", interval: o.WatchInterval, pass: watcher.Pass, overlaps: true},
 			loop{name: "instance.collector", interval: o.CollectInterval, pass: collector.Pass},
 			loop{name: "node.collector", interval: o.CollectInterval, pass: collector.CollectNodes},
 		},

@@ -16,7 +16,7 @@ func newJoinControllers(s *Shared, o Options, addressOf func(context.Context, *k
 	gate := &join.Gate{Client: s.Client, Classes: s.Classes, Recorder: s.Recorder, Clock: s.Clock}
 	progress := &join.Progress{Client: s.Client, Account: s.Account, Owner: s.Owner, Recorder: s.Recorder, Clock: s.Clock}
 	return []controller.Controller{
-		&join.Approver{Client: s.Client, Tokens: s.Kube.CoreV1().Secrets(metav1.NamespaceSystem), Owner: s.Owner, AddressOf: addressOf},
+		&join.Approver{Clock: s.Clock, Client: s.Client, Tokens: s.Kube.CoreV1().Secrets(metav1.NamespaceSystem), Owner: s.Owner, AddressOf: addressOf},
 		loop{name: "join.gate", interval: time.Second, pass: gate.Pass},
 		loop{name: "join.progress", interval: o.WatchInterval, pass: progress.Pass},
 	}

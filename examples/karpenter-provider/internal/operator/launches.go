@@ -4,6 +4,7 @@ import (
 	"github.com/awslabs/operatorpkg/controller"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/launch"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
@@ -18,18 +19,24 @@ type launchPart struct {
 
 func newLaunchPart(s *Shared, o Options, workers *iks.Workers) launchPart {
 	launcher := &launch.Launcher{
-		Client:  s.Client,
-		Tokens:  s.Kube.CoreV1().Secrets(metav1.NamespaceSystem),
-		Account: s.Account,
-		Classes: s.Classes,
-		Placer:  s.Placer,
-		Owner:   s.Owner,
-		Clock:   s.Clock,
-		Workers: workers,
+		Client:   s.Client,
+		Tokens:   s.Kube.CoreV1().Secrets(metav1.NamespaceSystem),
+		Account:  s.Account,
+		Classes:  s.Classes,
+		Placer:   s.Placer,
+		Owner:    s.Owner,
+		Clock:    s.Clock,
+		Workers:  workers,
+		Refusals: s.Refusals,
+		Ledger:   s.Ledger,
+	}
+	if o.Core.FeatureGates.NodeOverlay {
+		launcher.Overlays = s.Overlays
 	}
 	calibrator := &launch.Calibrator{Launcher: launcher}
 	return launchPart{
-		launcher: launcher,
+		launcher:  launcher,
+		observers: []nodeclass.Observer{{Condition: v1alpha1.ConditionLaunchesAccepted, Report: s.Refusals.Report}},
 		controllers: []controller.Controller{
 			launcher,
 			loop{name: "instance.capacity", interval: o.WatchInterval, pass: calibrator.Pass},

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -13,6 +14,8 @@ type loop struct {
 	name     string
 	interval time.Duration
 	pass     func(context.Context) error
+	// overlaps starts a pass on time even if the last has not ended.
+	overlaps bool
 }
 
 func (l loop) Register(_ context.Context, m manager.Manager) error {
@@ -20,14 +23,21 @@ func (l loop) Register(_ context.Context, m manager.Manager) error {
 		ctx = log.IntoContext(ctx, m.GetLogger().WithValues("controller", l.name))
 		ticker := time.NewTicker(l.interval)
 		defer ticker.Stop()
+		var passes sync.WaitGroup
+		defer passes.Wait()
 		for {
 			select {
 			case <-ctx.Done():
 				return nil
 			case <-ticker.C:
 			}
-			if err := l.pass(ctx); err != nil && ctx.Err() == nil {
-				log.FromContext(ctx).Error(err, "the pass failed, and will be repeated")
+			passes.Go(func() {
+				if err := l.pass(ctx); err != nil && ctx.Err() == nil {
+					log.FromContext(ctx).Error(err, "the pass failed, and will be repeated")
+				}
+			})
+			if !l.overlaps {
+				passes.Wait()
 			}
 		}
 	}))

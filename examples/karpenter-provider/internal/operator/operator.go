@@ -33,10 +33,13 @@ import (
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/placement"
 )
@@ -88,6 +91,8 @@ type Shared struct {
 	Wakeups  *nodeclass.Wakeups
 	Overlays *nodeoverlay.InstanceTypeStore
 	Placer   *placement.Placer
+	Ledger   *ledger.Ledger
+	Refusals *refusal.Log
 	Owner    ibmcloud.Owner
 	Recorder events.Recorder
 	Clock    clock.Clock
@@ -97,7 +102,8 @@ type Shared struct {
 var registerGlobals = sync.OnceValue(func() error {
 	karpv1.RestrictedLabelDomains.Insert(v1alpha1.Group)
 	karpv1.WellKnownLabels.Insert(v1alpha1.LabelInstanceFamily, v1alpha1.LabelInstanceSize,
-		v1alpha1.LabelInstanceCPU, v1alpha1.LabelInstanceMemory, v1alpha1.LabelInstanceGPUCount)
+		v1alpha1.LabelInstanceCPU, v1alpha1.LabelInstanceMemory, v1alpha1.LabelInstanceGPUCount,
+		v1alpha1.LabelWorkerPoolName, v1alpha1.LabelWorkerPoolID, v1alpha1.LabelWorkerZone)
 	return v1alpha1.AddToScheme(scheme.Scheme)
 })
 
@@ -127,6 +133,11 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		o.ClusterID = string(system.UID)
 	}
 
+	launched, err := startLedger(ctx, kube, o.Namespace)
+	if err != nil {
+		return nil, err
+	}
+
 	o.IBM.Transport = metrics.NewTransport(o.IBM.Transport)
 	shared := &Shared{
 		Client:   m.GetClient(),
@@ -137,10 +148,12 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		Wakeups:  &nodeclass.Wakeups{},
 		Overlays: nodeoverlay.NewInstanceTypeStore(),
 		Placer:   placement.New(placement.Options{Now: o.Clock.Now}),
+		Ledger:   launched,
 		Owner:    ibmcloud.Owner(o.ClusterID),
 		Recorder: events.NewRecorder(m.GetEventRecorderFor("karpenter")), //nolint:staticcheck // Karpenter takes the old interface.
 		Clock:    o.Clock,
 	}
+	shared.Refusals = &refusal.Log{Account: shared.Account, Placer: shared.Placer, Wakeups: shared.Wakeups, Clock: o.Clock}
 	o.WatchInterval = cmp.Or(o.WatchInterval, 5*time.Second)
 	o.CollectInterval = cmp.Or(o.CollectInterval, 2*time.Minute)
 
@@ -150,15 +163,16 @@ func New(ctx context.Context, o Options) (*Operator, error) {
 		return nil, err
 	}
 	launches := newLaunchPart(shared, o, workers.workers)
+	detector := &drift.Detector{Client: shared.Client, Classes: shared.Classes}
 	p := &provider.Provider{
 		Launcher:      launches.launcher,
 		Instances:     instances.tracker,
-		DriftDetector: newDriftDetector(shared),
+		DriftDetector: detector,
 	}
 	classes := newClassController(shared, o, slices.Concat(launches.observers, instances.observers), instances.awaitsOrphans)
 	ours := slices.Concat(
 		launches.controllers,
-		[]controller.Controller{classes},
+		[]controller.Controller{classes, loop{name: "drift.migration", interval: o.WatchInterval, pass: detector.Migrate}},
 		newJoinControllers(shared, o, instances.tracker.Address),
 		workers.controllers,
 		instances.controllers,

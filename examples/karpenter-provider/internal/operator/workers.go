@@ -14,7 +14,15 @@ type workerPart struct {
 }
 
 func newWorkerPart(s *Shared, o Options) workerPart {
-	workers := &iks.Workers{Client: s.Client, Live: s.Live, Account: s.Account, Clock: s.Clock}
+	workers := &iks.Workers{
+		Client:   s.Client,
+		Live:     s.Live,
+		Account:  s.Account,
+		Clock:    s.Clock,
+		Classes:  s.Classes,
+		Refusals: s.Refusals,
+		Recorder: s.Recorder,
+	}
 	members := &balancer.Controller{Client: s.Client, Account: s.Account, Classes: s.Classes, Recorder: s.Recorder, Clock: s.Clock}
 	return workerPart{
 		workers: workers,

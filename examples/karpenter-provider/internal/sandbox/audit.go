@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/ibmcloud"
 )
 
@@ -51,7 +52,10 @@ func (s *Sandbox) Leftovers(ctx context.Context, owner ibmcloud.Owner) (left []s
 		left = append(left, "claim "+claim.Name)
 	}
 	for _, node := range nodes.Items {
-		left = append(left, "node "+node.Name)
+		// An IKS pool may have workers of the user's own.
+		if node.Labels[v1alpha1.LabelWorkerPoolID] == "" || node.Labels[karpv1.NodePoolLabelKey] != "" {
+			left = append(left, "node "+node.Name)
+		}
 	}
 	for _, token := range tokens.Items {
 		left = append(left, "token "+strings.TrimPrefix(token.Name, "bootstrap-token-"))

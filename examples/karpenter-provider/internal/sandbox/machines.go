@@ -69,8 +69,14 @@ func startMachines(ctx context.Context, cloud *ibmsim.Server, plane *controlplan
 		machine := simnode.Machine{Hostname: w.ID, Address: netip.MustParseAddr("10.243.0.250"), Architecture: "amd64", DiskGB: 100, Console: console(w.ID)}
 		_, shape, _ := strings.Cut(w.Pool.Flavor, ".")
 		_, _ = fmt.Sscanf(shape, "%dx%d", &machine.CPUs, &machine.MemoryGiB) // An odd flavor makes a node with nothing to offer.
+		labels := map[string]string{
+			"node.kubernetes.io/instance-type":         w.Pool.Flavor,
+			"ibm-cloud.kubernetes.io/worker-pool-name": w.Pool.Name,
+			"ibm-cloud.kubernetes.io/worker-pool-id":   w.Pool.ID,
+			"ibm-cloud.kubernetes.io/zone":             w.Zone,
+		}
 		return start(func(on context.Context) {
-			simnode.RunManaged(on, machine, plane.Client, "ibm://"+ibmsim.DefaultAccount().ID+"///"+w.Pool.Cluster+"/"+w.ID)
+			simnode.RunManaged(on, machine, plane.Client, "ibm://"+ibmsim.DefaultAccount().ID+"///"+w.Pool.Cluster+"/"+w.ID, labels)
 		})
 	}
 	m.running.Go(func() {

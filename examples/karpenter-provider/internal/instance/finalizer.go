@@ -1,0 +1,76 @@
+package instance
+
+import (
+	"context"
+	"slices"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+// AwaitsOrphans reports whether a deleted class is the last of a VPC that still has orphans. Once the class is
+// gone, a user may well remove the provider.
+func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeClass) (bool, error) {
+	vpc, known := vpcOfClass(class)
+	if !known || c.DryRun {
+		return false, nil
+	}
+	var classes v1alpha1.IBMNodeClassList
+	if err := c.Client.List(ctx, &classes); err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(classes.Items, func(other v1alpha1.IBMNodeClass) bool {
+		otherVPC, _ := vpcOfClass(&other)
+		return otherVPC == vpc && other.DeletionTimestamp == nil
+	}) {
+		return false, nil
+	}
+	launched, err := c.Ledger.Read(ctx)
+	if err != nil {
+		return false, err
+	}
+	used, err := c.readUsage(ctx, c.Client)
+	if err != nil {
+		return false, err
+	}
+
+	// A recent list that shows an orphan saves a call. One that shows none may be from before the orphan.
+	if c.hasOrphan(ctx, vpc, c.inventory.recent(vpc, c.Clock.Now()), used, launched) {
+		return true, nil
+	}
+	observed, err := c.listVPC(ctx, vpc, nil)
+	if err != nil {
+		for name, launchedIn := range launched.Launches {
+			if launchedIn == vpc && !used.claimed[name] {
+				return false, err
+			}
+		}
+		// A class that never launched anything can go though its credentials do not work.
+		return false, nil
+	}
+	var instances []ibmcloud.Instance
+	for _, instance := range observed {
+		instances = append(instances, instance.Instance)
+	}
+	return c.hasOrphan(ctx, vpc, instances, used, launched), nil
+}
+
+func (c *Collector) hasOrphan(ctx context.Context, vpc ledger.VPC, instances []ibmcloud.Instance, used usage, launched ledger.Contents) bool {
+	return slices.ContainsFunc(instances, func(instance ibmcloud.Instance) bool {
+		if used.claimed[instance.ID] || used.claimed[instance.Name] || instance.Status == ibmcloud.StatusDeleting {
+			return false
+		}
+		return isOurs(launched, instance.Name, instance.CreatedAt) && !c.isDisputed(ctx, vpc, instance)
+	})
+}
+
+// isDisputed reports whether the instance's tags name another owner, so that it will never be collected.
+func (c *Collector) isDisputed(ctx context.Context, vpc ledger.VPC, instance ibmcloud.Instance) bool {
+	ibm, err := c.Account.Client(ctx, vpc.Region)
+	if err != nil {
+		return false
+	}
+	tags, err := ibm.Tags(ctx, instance.CRN)
+	return err == nil && c.Owner.Disputed(tags)
+}

@@ -1,0 +1,117 @@
+package instance
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
+	"github.com/joinery/joinery/ibmcloud"
+)
+
+// usage is what the cluster says is in use.
+type usage struct {
+	// claimed has the instance names and IDs of all claims.
+	claimed map[string]bool
+	// claimedIn has the VPC of each launched claim, by instance name.
+	claimedIn map[string]ledger.VPC
+	// liveNodes has each Node whose kubelet has been heard from lately, under its name and under its instance's ID.
+	liveNodes map[string]*corev1.Node
+}
+
+// readerFor goes past the cache only if there is something that might be deleted.
+func (c *Collector) readerFor(listings []vpcListing, volumes map[string]volumeListing) client.Reader {
+	for _, listed := range listings {
+		hasUnclaimed := slices.ContainsFunc(listed.instances, func(instance observedInstance) bool { return instance.claim == nil })
+		if hasUnclaimed || len(volumes[listed.vpc.Region].volumes) > 0 {
+			return c.Live
+		}
+	}
+	return c.Client
+}
+
+func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage, error) {
+	claims, err := cloud.Claims(ctx, reader)
+	if err != nil {
+		return usage{}, err
+	}
+	var nodes corev1.NodeList
+	if err := reader.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
+		return usage{}, err
+	}
+	used := usage{claimed: map[string]bool{}, claimedIn: map[string]ledger.VPC{}, liveNodes: map[string]*corev1.Node{}}
+	for _, claim := range claims {
+		used.claimed[c.instanceName(claim)] = true
+		if id := cloud.InstanceID(claim); id != "" && vpcOf(claim).ID != "" {
+			used.claimed[id] = true
+			used.claimedIn[c.instanceName(claim)] = vpcOf(claim)
+		}
+	}
+	for i := range nodes.Items {
+		node := &nodes.Items[i]
+		if cloud.SilentFor(node, c.Clock.Now()) >= deadAfter {
+			continue
+		}
+		used.liveNodes[node.Name] = node
+		if id, err := ibmcloud.ParseProviderID(node.Spec.ProviderID); err == nil {
+			used.liveNodes[id.InstanceID] = node
+		}
+	}
+	return used, nil
+}
+
+// liveNode also looks by name, since a Node may have no provider ID yet.
+func (u usage) liveNode(instance ibmcloud.Instance) *corev1.Node {
+	if node := u.liveNodes[instance.ID]; node != nil {
+		return node
+	}
+	return u.liveNodes[instance.Name]
+}
+
+// updateLedger records the instances that a claim or a live Node shows to be this copy's, and forgets those that are long gone.
+func (c *Collector) updateLedger(
+	ctx context.Context, listings []vpcListing, volumes map[string]volumeListing, used usage, launched ledger.Contents,
+) error {
+	inUse := used.claimedIn
+	remains := map[string]bool{}
+	answered := map[ledger.VPC]bool{}
+	for _, listed := range listings {
+		answered[listed.vpc] = listed.err == nil
+		for _, instance := range listed.instances {
+			remains[instance.Name] = true
+			if c.Owner.Named(instance.Name) && used.liveNode(instance.Instance) != nil {
+				inUse[instance.Name] = listed.vpc
+			}
+		}
+		for _, volume := range volumes[listed.vpc.Region].volumes {
+			remains[c.Owner.InstanceOf(volume.Tags)] = true
+		}
+	}
+
+	absent := map[string]bool{}
+	var forgotten []string
+	for name, vpc := range launched.Launches {
+		if used.claimed[name] || remains[name] || !answered[vpc] {
+			continue
+		}
+		absent[name] = true
+		wait := forgetAfter
+		if volumes[vpc.Region].err != nil {
+			wait = forgetBlindAfter
+		}
+		if c.absentLaunches.Observe(name, c.Clock.Now()) >= wait {
+			forgotten = append(forgotten, name)
+		}
+	}
+	c.absentLaunches.RefuteAllBut(absent)
+
+	err := c.Ledger.Record(ctx, inUse)
+	if len(forgotten) > 0 {
+		err = errors.Join(err, c.Ledger.Forget(ctx, forgotten))
+	}
+	return err
+}

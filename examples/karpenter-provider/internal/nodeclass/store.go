@@ -1,0 +1,121 @@
+package nodeclass
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+)
+
+const (
+	// confirmChangeAfter is how long IBM and the cluster must keep giving the same answers before nodes drift for them.
+	confirmChangeAfter = 2 * time.Minute
+	// confirmEditAfter replaces it just after an edit, which explains why the answers have changed.
+	confirmEditAfter = 5 * time.Second
+)
+
+// Store holds the last good resolution of each class. The zero value is ready, and it is safe for concurrent use.
+type Store struct {
+	mu      sync.RWMutex
+	classes map[string]storedClass
+}
+
+type storedClass struct {
+	// resolved is nil if every attempt has failed.
+	resolved *Resolved
+	// confirmAt is when a further resolution that describes the same nodes will confirm this one.
+	confirmAt time.Time
+	confirmed bool
+}
+
+func (s *Store) lookUp(name string) (storedClass, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	stored, tried := s.classes[name]
+	return stored, tried
+}
+
+// Get returns the last good resolution of the named class, which may be of an older generation, or nil.
+func (s *Store) Get(name string) *Resolved {
+	stored, _ := s.lookUp(name)
+	return stored.resolved
+}
+
+// Tried reports whether this process has tried to resolve the named class.
+func (s *Store) Tried(name string) bool {
+	_, tried := s.lookUp(name)
+	return tried
+}
+
+// Current returns the resolution of exactly this version of the class, or nil.
+func (s *Store) Current(class *v1alpha1.IBMNodeClass) *Resolved {
+	if resolved := s.Get(class.Name); resolved.isOf(class) {
+		return resolved
+	}
+	return nil
+}
+
+// Confirmed is Current, but nil until repeated reads have agreed on what the class's nodes should be.
+func (s *Store) Confirmed(class *v1alpha1.IBMNodeClass) *Resolved {
+	if stored, _ := s.lookUp(class.Name); stored.confirmed && stored.resolved.isOf(class) {
+		return stored.resolved
+	}
+	return nil
+}
+
+func (r *Resolved) isOf(class *v1alpha1.IBMNodeClass) bool {
+	return r != nil && r.UID == class.UID && r.Generation == class.Generation
+}
+
+// put stores a good resolution, and returns how long it is until another can confirm it, or 0 if it is confirmed.
+func (s *Store) put(resolved *Resolved, now time.Time) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.classes == nil {
+		s.classes = map[string]storedClass{}
+	}
+	stored := s.classes[resolved.Name]
+	switch last := stored.resolved; {
+	case last != nil && last.Generation != resolved.Generation:
+		stored.confirmAt = now.Add(confirmEditAfter)
+	case last == nil || !describeSameNodes(last, resolved):
+		stored.confirmAt = now.Add(confirmChangeAfter)
+	}
+	stored.confirmed = !now.Before(stored.confirmAt)
+	// What was built from the last one is kept for as long as the pointer is the same.
+	if !reflect.DeepEqual(stored.resolved, resolved) {
+		stored.resolved = resolved
+	}
+	s.classes[resolved.Name] = stored
+	return max(0, stored.confirmAt.Sub(now))
+}
+
+// describeSameNodes compares all that drift reads from IBM or the cluster.
+func describeSameNodes(a, b *Resolved) bool {
+	return a.UID == b.UID &&
+		a.VPC.ID == b.VPC.ID &&
+		reflect.DeepEqual(a.Instance, b.Instance) &&
+		slices.Equal(a.ExcludedSubnets, b.ExcludedSubnets) &&
+		slices.Equal(a.ExcludedTypes, b.ExcludedTypes) &&
+		a.Bootstrap.Cluster.Version == b.Bootstrap.Cluster.Version &&
+		a.Bootstrap.Cluster.CABundle == b.Bootstrap.Cluster.CABundle
+}
+
+func (s *Store) noteFailure(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.classes == nil {
+		s.classes = map[string]storedClass{}
+	}
+	if _, tried := s.classes[name]; !tried {
+		s.classes[name] = storedClass{}
+	}
+}
+
+func (s *Store) forget(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.classes, name)
+}
