@@ -72,7 +72,8 @@ type outcome struct {
 	soldOut, subnetFull, orphans             bool
 }
 
-func (d *badDay) run(adjust func(*operator.Options)) outcome {
+// run has the mishaps, unless they are nil, strike between the scale-up and the scale-down.
+func (d *badDay) run(adjust func(*operator.Options), m *mishaps) outcome {
 	d.replicas = startReplicas(d.cluster, adjust)
 	d.apply(class("web", ""), class("front", `blockDeviceMappings: [{deviceName: scratch}],
   loadBalancerIntegration: {enabled: true, targetGroups: [{loadBalancerID: front, poolName: web, port: 80}]}`))
@@ -83,7 +84,14 @@ func (d *badDay) run(adjust func(*operator.Options)) outcome {
 
 	d.scaleUp()
 	d.assertNoWantedInstanceWasDeleted()
+	if m != nil {
+		m.strike()
+		m.clearUp()
+	}
 	d.scaleDown()
+	if m != nil {
+		m.assertNoHarm()
+	}
 	d.assertNoClaimHadTwoInstances()
 	d.assertNeighbourIsUntouched()
 	logged := d.log.String()

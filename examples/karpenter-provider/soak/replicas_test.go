@@ -108,3 +108,14 @@ func (r *replicas) killOne(random *rand.Rand) {
 		provider.Kill()
 	}
 }
+
+// killAll kills both replicas, so that nothing that was only in memory is left.
+func (r *replicas) killAll() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, provider := range r.current {
+		if provider != nil {
+			provider.Kill()
+		}
+	}
+}

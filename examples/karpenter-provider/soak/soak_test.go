@@ -87,11 +87,13 @@ func smallBadDay(t *testing.T, s *sandbox.Sandbox, seed uint64) outcome {
 	// Short pages, so that lists have several; and few profiles, so that theirs does not have a hundred.
 	d.cloud.MaxPageSize = 5
 	d.cloud.Account.Profiles = slices.DeleteFunc(d.cloud.Account.Profiles, func(p ibmsim.Profile) bool { return p.Name != "cx2-2x4" && p.Name != "bx2-2x8" })
+	m := planMishaps(d)
 	require.NoError(t, s.StartCloud(context.Background(), d.cloud))
 	d.cluster = follow(t, s, 12*time.Minute)
+	m.removeEarlierWorkers()
 	result := d.run(func(o *operator.Options) {
 		o.IBM.Timeout, o.CollectInterval, o.LeaseDuration = time.Second, 4*time.Second, 6*time.Second
-	})
+	}, m)
 	require.Positive(t, result.leaderKills)
 
 	d.replicas.planDeaths(d.random, nil, 0, 0)
@@ -117,7 +119,7 @@ func TestThousandNodesOnABadDay(t *testing.T) {
 	t.Log(summarize([]outcome{d.run(func(o *operator.Options) {
 		asDeployed(o)
 		o.IBM.Timeout, o.CollectInterval = 5*time.Second, 30*time.Second
-	})}))
+	}, nil)}))
 }
 
 // asDeployed takes back the sandbox's faster settings.
