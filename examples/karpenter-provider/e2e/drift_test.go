@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -110,4 +111,34 @@ func TestTagsAreAddedInPlace(t *testing.T) {
 	w.untilLater("the instance and its volume have the tags", func() bool {
 		return slices.Contains(w.Cloud.Tags(machine.CRN), "team:web") && slices.Contains(w.Cloud.Volumes()[0].Tags, "backup:daily")
 	})
+}
+
+func TestUpgradeReplacesNoNodeThoughTheSelectorNowChoosesAnotherImage(t *testing.T) {
+	const higherVersion = "ibm-ubuntu-24-04-6-minimal-amd64-1"
+	account := ibmsim.DefaultAccount()
+	addImage(&account, higherVersion, func(*ibmsim.Image) {})
+	account.Images[0].CreatedAt = time.Date(2026, 7, 21, 0, 0, 0, 0, time.UTC)
+	w := newWorld(t, sandbox.Options{Cloud: ibmsim.Options{Account: &account}})
+	w.applyReady("default", specWith(stockImage, higherVersion))
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRunning(1)
+
+	// This is what the first release left: one hash, and the image with the highest version.
+	require.NoError(t, w.provider.Stop())
+	claim := w.claims()[0]
+	delete(claim.Annotations, v1alpha1.AnnotationFieldHashes)
+	require.NoError(t, w.Admin.Update(t.Context(), &claim))
+	selector := specWith("image: "+stockImage, "imageSelector: {os: ubuntu, majorVersion: '24'}")
+	w.apply(class("default", selector))
+	w.startProvider()
+	w.untilConfirmed("default")
+	require.Equal(t, stockImage, w.provider.Classes.Get("default").Image.Name)
+	w.until("the claim is migrated", func() bool { return w.claims()[0].Annotations[v1alpha1.AnnotationFieldHashes] != "" })
+	migrated := w.claims()[0]
+	require.Equal(t, claim.UID, migrated.UID)
+	assert.Empty(t, w.driftOf(&migrated))
+
+	w.applyReady("default", strings.Replace(selector, "'24'", "'22'", 1))
+	w.untilConfirmed("default")
+	assert.Equal(t, "ImageDrift", w.driftOf(&migrated))
 }

@@ -210,3 +210,14 @@ func TestOneVPCsOutageStopsNothingInAnother(t *testing.T) {
 	})
 	assert.Equal(t, metav1.ConditionTrue, w.class("default").StatusConditions().Get(v1alpha1.ConditionCleanupWorking).Status)
 }
+
+func TestOrphanOfAReleaseWithoutALedgerIsStillCollected(t *testing.T) {
+	w := newWorldWithNode(t, collectOften)
+	w.loseClaimsAndNodes()
+	require.NoError(t, w.Admin.DeleteAllOf(t.Context(), &corev1.ConfigMap{}, client.InNamespace(sandbox.Namespace)))
+	lastLed := w.Clock.Now().Add(time.Second).UTC().Format(metav1.RFC3339Micro)
+	w.apply("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: " + operator.LeaseName +
+		", namespace: karpenter}, spec: {renewTime: '" + lastLed + "'}}")
+	w.startProvider()
+	w.untilLater("the instance is collected", func() bool { return len(w.Cloud.Instances()) == 0 })
+}

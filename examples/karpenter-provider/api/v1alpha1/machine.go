@@ -10,7 +10,7 @@ type ImageSelector struct {
 	// +kubebuilder:validation:Pattern=`^[0-9]+$`
 	MajorVersion string `json:"majorVersion"`
 
-	// The minor version, such as "04". The default is the newest.
+	// The minor version, such as "04". The default is any.
 	// +kubebuilder:validation:Pattern=`^[0-9]+$`
 	MinorVersion string `json:"minorVersion,omitempty"`
 

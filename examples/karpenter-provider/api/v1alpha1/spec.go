@@ -22,7 +22,7 @@ type IBMNodeClassSpec struct {
 	// +kubebuilder:validation:MinLength=1
 	Image string `json:"image,omitempty"`
 
-	// Chooses the newest stock image that matches. Nodes drift when IBM publishes a newer one.
+	// Chooses the available stock image that matches and was created last. Nodes drift when IBM publishes a newer one.
 	ImageSelector *ImageSelector `json:"imageSelector,omitempty"`
 
 	// Security groups, by ID or name. The default is the VPC's default group.

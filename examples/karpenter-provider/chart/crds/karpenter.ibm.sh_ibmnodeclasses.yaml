@@ -203,8 +203,8 @@ spec:
                 minLength: 1
                 type: string
               imageSelector:
-                description: Chooses the newest stock image that matches. Nodes drift
-                  when IBM publishes a newer one.
+                description: Chooses the available stock image that matches and was
+                  created last. Nodes drift when IBM publishes a newer one.
                 properties:
                   architecture:
                     description: The CPU architecture. The default is amd64.
@@ -218,8 +218,7 @@ spec:
                     pattern: ^[0-9]+$
                     type: string
                   minorVersion:
-                    description: The minor version, such as "04". The default is the
-                      newest.
+                    description: The minor version, such as "04". The default is any.
                     pattern: ^[0-9]+$
                     type: string
                   os:
