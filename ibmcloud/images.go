@@ -1,9 +1,11 @@
 package ibmcloud
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/IBM/go-sdk-core/v5/core"
@@ -36,6 +38,17 @@ func (i Image) BootVolumeGB() int64 { return max(100, i.MinimumGB) }
 func (i Image) Launchable() bool {
 	return i.Status == "available" || i.Status == "deprecated" || i.Status == "partially_available"
 }
+
+// Unavailable returns the status of an image that is not launchable, and otherwise "".
+func (i Image) Unavailable() string {
+	if i.Launchable() {
+		return ""
+	}
+	return cmp.Or(i.Status, "of unknown status")
+}
+
+// Stock reports whether the image is one of IBM's own.
+func (i Image) Stock() bool { return strings.HasPrefix(i.Name, "ibm-") }
 
 // Images returns every image that the account can see, stock ones included.
 func (c *Client) Images(ctx context.Context) ([]Image, error) { return c.listImages(ctx, "") }

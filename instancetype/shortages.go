@@ -3,6 +3,7 @@ package instancetype
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 )
@@ -36,6 +37,20 @@ func (s *Shortages) Has(o Offering) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.until[o].After(s.now())
+}
+
+// zonesWithout returns the sorted zones in which the type is left out now.
+func (s *Shortages) zonesWithout(name string, capacityType CapacityType) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var zones []string
+	for o, until := range s.until {
+		if o.Type == name && o.CapacityType == capacityType && until.After(s.now()) {
+			zones = append(zones, o.Zone)
+		}
+	}
+	slices.Sort(zones)
+	return zones
 }
 
 // Version changes whenever an answer of Has may have, so that callers can cache what they derive.

@@ -2,22 +2,20 @@ package network
 
 import (
 	"slices"
+
+	"github.com/joinery/joinery"
 )
 
 // Verdict says whether traffic gets through.
-type Verdict string
+type Verdict = joinery.Verdict
 
 // The verdicts. Unknown means that the snapshot lacks something, that an appliance
 // decides, or that only some of the addresses or client ports pass.
 const (
-	Allowed Verdict = "allow"
-	Denied  Verdict = "deny"
-	Unknown Verdict = "unknown"
+	Allowed = joinery.Allowed
+	Denied  = joinery.Denied
+	Unknown = joinery.Unknown
 )
-
-func (v Verdict) worseThan(other Verdict) bool {
-	return v == Denied && other != Denied || v == Unknown && other == Allowed
-}
 
 // Layer is a part of a VPC that can stop traffic.
 type Layer string

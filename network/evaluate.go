@@ -153,7 +153,7 @@ func (x *index) evaluate(outcomes []outcome, l leg) []outcome {
 func overall(outcomes []outcome) Verdict {
 	verdict := Allowed
 	for _, o := range outcomes {
-		if o.verdict.worseThan(verdict) {
+		if o.verdict.WorseThan(verdict) {
 			verdict = o.verdict
 		}
 	}

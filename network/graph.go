@@ -70,7 +70,7 @@ func (n Network) Graph(flows []Flow) Graph {
 			links[ends], g.Links = len(g.Links), append(g.Links, Link{From: ends[0], To: ends[1], Verdict: Allowed})
 		}
 		link := &g.Links[links[ends]]
-		if f.Verdict.worseThan(link.Verdict) {
+		if f.Verdict.WorseThan(link.Verdict) {
 			link.Verdict, link.Purposes, link.Reason = f.Verdict, nil, newDecision(f.Verdict, f.Obstacles).DecidedBy
 		}
 		if f.Verdict == link.Verdict && !slices.Contains(link.Purposes, f.Purpose) {

@@ -158,7 +158,7 @@ func (p proposal[T]) fewest(concerns func(T, need) bool, verdict func([]T, need)
 	kept := slices.Clone(p.candidates)
 	for i := len(kept) - 1; i >= 0; i-- {
 		others := slices.Delete(slices.Clone(kept), i, i+1)
-		if !slices.ContainsFunc(p.needs, func(n need) bool { return concerns(kept[i], n) && verdict(others, n).worseThan(verdict(kept, n)) }) {
+		if !slices.ContainsFunc(p.needs, func(n need) bool { return concerns(kept[i], n) && verdict(others, n).WorseThan(verdict(kept, n)) }) {
 			kept = others
 		}
 	}

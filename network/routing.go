@@ -64,7 +64,7 @@ func (x *index) routeOutcome(l leg) outcome {
 		verdict := x.routeVerdict(route, l)
 		passed = passed || verdict != Denied
 		o.caveat = o.caveat || verdict == Allowed && route.Action == Deliver && x.isGateway(route.NextHop, subnet.VPC)
-		if decider == nil || verdict.worseThan(o.verdict) {
+		if decider == nil || verdict.WorseThan(o.verdict) {
 			decider, o.verdict = &taken[i], verdict
 		}
 	}

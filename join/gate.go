@@ -1,0 +1,71 @@
+package join
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+// GateTaintKey keeps workloads off a node until its CNI agent is Ready. Autoscalers know that taints with this
+// prefix go away, so they neither launch more nodes nor remove this one meanwhile.
+const GateTaintKey = "readiness.k8s.io/joinery-cni"
+
+// GateTaint returns the taint with which a gated node registers.
+func GateTaint() corev1.Taint {
+	return corev1.Taint{Key: GateTaintKey, Effect: corev1.TaintEffectNoSchedule}
+}
+
+func isGate(taint corev1.Taint) bool { return taint.Key == GateTaintKey }
+
+// IsGated reports whether the node still has the gate's taint.
+func IsGated(node *corev1.Node) bool { return slices.ContainsFunc(node.Spec.Taints, isGate) }
+
+// Gate waits for a CNI's agent. A Node can be Ready well before that is, as soon as a CNI configuration file exists.
+type Gate struct {
+	Nodes typedv1.NodeInterface
+	// DaemonSet is the agent's "namespace/name". If it is empty, there is nothing to wait for.
+	DaemonSet string
+}
+
+// TryOpen removes the taint if the agent is Ready among the pods, and reports whether the node is now without it.
+// It fails with a conflict if the Node has changed since it was read. It changes neither argument.
+func (g Gate) TryOpen(ctx context.Context, node *corev1.Node, pods []corev1.Pod) (open bool, _ error) {
+	if !IsGated(node) {
+		return true, nil
+	}
+	if g.DaemonSet != "" && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return g.isReadyAgent(&pod, node.Name) }) {
+		return false, nil
+	}
+	// A patch keeps the fields that this version of client-go does not know.
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string `json:"resourceVersion,omitempty"`
+		} `json:"metadata"`
+		Spec struct {
+			Taints []corev1.Taint `json:"taints"`
+		} `json:"spec"`
+	}
+	patch.Metadata.ResourceVersion = node.ResourceVersion
+	patch.Spec.Taints = slices.DeleteFunc(slices.Clone(node.Spec.Taints), isGate)
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return false, err
+	}
+	_, err = g.Nodes.Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{})
+	return err == nil, err
+}
+
+func (g Gate) isReadyAgent(pod *corev1.Pod, nodeName string) bool {
+	owner := metav1.GetControllerOf(pod)
+	if pod.Spec.NodeName != nodeName || owner == nil || owner.Kind != "DaemonSet" || pod.Namespace+"/"+owner.Name != g.DaemonSet {
+		return false
+	}
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+}

@@ -1,0 +1,60 @@
+package preflight
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/bootstrap"
+)
+
+// Image is what the checks need to know of a boot image.
+type Image struct {
+	Name string
+	// OSFamily is such as "Ubuntu Linux".
+	OSFamily string
+	// Unavailable is the cloud's word for why the image cannot be launched, such as "obsolete", or "".
+	Unavailable string
+	Deprecated  bool
+	// CloudInit reports whether the image reads its user data with cloud-init.
+	CloudInit bool
+	// Stock is set for the cloud's own images, which certainly have no kubelet.
+	Stock bool
+}
+
+// CheckImage checks that the image can be launched, and can run the join.
+func CheckImage(image Image, mode bootstrap.Mode, waivers Waivers) joinery.Report {
+	var report joinery.Report
+	switch {
+	case image.Unavailable != "":
+		report.AddError("nodeclass.image-unusable", "image", fmt.Sprintf("%s is %s", image.Name, image.Unavailable), "choose an available image")
+		return report
+	case !image.CloudInit:
+		report.AddError("nodeclass.image-unusable", "image", image.Name+" does not use cloud-init", "choose a Linux image that does")
+		return report
+	case image.Deprecated:
+		report.AddWarning("nodeclass.image-deprecated", "image", image.Name+" is deprecated", "move to a newer one before it is obsolete")
+	}
+	if mode == bootstrap.ModeTemplate {
+		return report
+	}
+	return append(report, waivers.Apply(checkDistribution(image.OSFamily))...)
+}
+
+// checkDistribution is about Joinery's own join, which needs systemd and apt or dnf.
+func checkDistribution(family string) joinery.Report {
+	is := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(family), name) })
+	}
+	const fix = "use Ubuntu, Debian or the RHEL family, or user data of your own that joins the node"
+	var report joinery.Report
+	switch {
+	case is("ubuntu", "debian", "red hat", "rocky", "centos", "alma"):
+	case is("windows", "z/os", "vmware", "coreos"):
+		report.AddError("nodeclass.distribution", "image", "the join cannot run on "+family, fix)
+	default:
+		report.AddWarning("nodeclass.distribution", "image", fmt.Sprintf("on %q the join works only if the image has a container runtime", family), fix)
+	}
+	return report
+}
