@@ -17,7 +17,6 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/internal/cli"
 	"github.com/joinery/joinery/internal/manifest"
-	"github.com/joinery/joinery/placement"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -65,7 +64,7 @@ func readArguments(files *cli.Files, args []string) ([]manifest.Document, joiner
 	return files.Read()
 }
 
-func livePreflight(access *access) (*nodeclass.Controller, error) {
+func livePreflight(access *access) (*nodeclass.Resolver, error) {
 	config, err := access.kubeConfig()
 	if err != nil {
 		return nil, err
@@ -76,9 +75,12 @@ func livePreflight(access *access) (*nodeclass.Controller, error) {
 	if err := errors.Join(kubeErr, secretsErr); err != nil {
 		return nil, err
 	}
-	return &nodeclass.Controller{
-		Kube: kube, Account: cloud.NewAccount(secrets, access.namespace, access.ibmOptions(), clock.RealClock{}),
-		Placer: placement.New(placement.Options{}), Owner: "check", Namespace: access.namespace, Clock: clock.RealClock{},
+	return &nodeclass.Resolver{
+		Kube:      kube,
+		Account:   cloud.NewAccount(secrets, access.namespace, access.ibmOptions(), clock.RealClock{}),
+		Owner:     "check",
+		Namespace: access.namespace,
+		Clock:     clock.RealClock{},
 	}, nil
 }
 

@@ -15,11 +15,11 @@ import (
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 )
 
 func TestOnlyThisClustersInstancesAreListedOrCollected(t *testing.T) {

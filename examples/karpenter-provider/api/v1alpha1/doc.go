@@ -49,8 +49,6 @@ const (
 	AnnotationFieldHashes = Group + "/nodeclass-field-hashes"
 	// AnnotationAcceptedImage is an image that the class's selector chose and that is no reason to replace the node.
 	AnnotationAcceptedImage = Group + "/accepted-image-id"
-	// AnnotationJoinKey has the hash of the key that was given the node's identity, a space, and the time.
-	AnnotationJoinKey = Group + "/join-key"
 	// AnnotationCNIDaemonSet is the "namespace/name" of the DaemonSet that the node waits for.
 	AnnotationCNIDaemonSet = Group + "/cni-daemonset"
 	// AnnotationPoolMembers lists the load balancer pool members that the provider adds for the claim.

@@ -22,6 +22,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/internal/evidence"
 )
 
 // recheck is how often a pool in which nothing is due is read anyway.
@@ -40,7 +41,7 @@ type Controller struct {
 
 	settled map[poolKey]settlement
 	// absent has the recorded members that lists lack.
-	absent cloud.Evidence
+	absent evidence.Log
 }
 
 type poolKey struct{ region, balancer, pool string }

@@ -6,23 +6,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-// SilentFor returns how long the control plane has not heard from the Node's kubelet. It is zero while the
-// kubelet reports, whether as Ready or not.
-func SilentFor(node *corev1.Node, now time.Time) time.Duration {
-	since := node.CreationTimestamp.Time
-	for _, condition := range node.Status.Conditions {
-		if condition.Type != corev1.NodeReady {
-			continue
-		}
-		if condition.Status != corev1.ConditionUnknown {
-			return 0
-		}
-		since = condition.LastTransitionTime.Time
-	}
-	return max(now.Sub(since), time.Nanosecond)
-}
+	"github.com/joinery/joinery/join"
+)
 
 // HasLiveNode reports whether a kubelet is reporting for the provider ID.
 func HasLiveNode(ctx context.Context, reader client.Reader, providerID string, now time.Time) (bool, error) {
@@ -31,7 +17,7 @@ func HasLiveNode(ctx context.Context, reader client.Reader, providerID string, n
 		return false, err
 	}
 	for i := range nodes.Items {
-		if SilentFor(&nodes.Items[i], now) == 0 {
+		if join.SilentFor(&nodes.Items[i], now) == 0 {
 			return true, nil
 		}
 	}

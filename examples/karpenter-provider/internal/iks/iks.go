@@ -26,6 +26,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/internal/evidence"
 )
 
 // Workers adds and removes the workers of claims. It is safe for concurrent use.
@@ -43,9 +44,9 @@ type Workers struct {
 	pools map[string]*sync.Mutex
 
 	// unlisted and failed are by worker. counts has the states of pools whose size may have to be lowered.
-	unlisted cloud.Evidence
-	failed   cloud.Evidence
-	counts   cloud.Evidence
+	unlisted evidence.Log
+	failed   evidence.Log
+	counts   evidence.Log
 }
 
 // launch is stored on the claim as JSON.

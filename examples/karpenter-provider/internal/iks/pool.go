@@ -14,6 +14,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/join"
 )
 
 // poolState is one look at a pool, from IKS and from the cluster.
@@ -107,7 +108,7 @@ func (w *Workers) findUnlistedNode(ctx context.Context, pool string, state poolS
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
 		_, listed := state.worker(workerOf(node))
-		if !listed && node.DeletionTimestamp == nil && cloud.SilentFor(node, w.Clock.Now()) == 0 {
+		if !listed && node.DeletionTimestamp == nil && join.SilentFor(node, w.Clock.Now()) == 0 {
 			return node.Name, nil
 		}
 	}

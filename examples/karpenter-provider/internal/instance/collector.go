@@ -16,15 +16,12 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
+	"github.com/joinery/joinery/internal/evidence"
 )
 
 const (
-	// orphanAge keeps the collector well away from launches in flight.
-	orphanAge = 2 * time.Minute
-	// orphanFor is the least time between the first and the last pass that find something unused.
-	orphanFor = 30 * time.Second
 	// deadAfter is how long a kubelet must be silent. By then Kubernetes has evicted its pods.
 	deadAfter = 5 * time.Minute
 	// forgetAfter is how long a launch stays in the ledger once nothing of it is found.
@@ -45,20 +42,9 @@ type Collector struct {
 	// Limit is the most that one pass deletes.
 	Limit int
 
-	unusedInstances cloud.Evidence
-	unusedVolumes   cloud.Evidence
-	unusedNodes     cloud.Evidence
-	absentLaunches  cloud.Evidence
-}
-
-// orphan is an instance or a volume that nothing in the cluster uses.
-type orphan struct {
-	id string
-	// instanceName is that of the instance that it is, or went with.
-	instanceName string
-	// crn is set for an instance.
-	crn string
-	vpc ledger.VPC
+	finder         *ibmcloud.OrphanFinder
+	unusedNodes    evidence.Log
+	absentLaunches evidence.Log
 }
 
 // Pass collects once. A read that fails stops only what depends on it.
@@ -91,7 +77,8 @@ func (c *Collector) Pass(ctx context.Context) error {
 		return err
 	}
 
-	orphans, reports := c.findOrphans(listings, volumes, used, launched)
+	used.ledger = launched
+	orphans, reports := c.findOrphans(listings, volumes, used)
 	var failures []error
 	collected := 0
 	for _, due := range orphans {
@@ -116,12 +103,49 @@ func (c *Collector) Pass(ctx context.Context) error {
 	return errors.Join(append(failures, c.updateLedger(ctx, listings, volumes, used, launched))...)
 }
 
+// placedOrphan is an orphan, and the VPC that it or its instance was launched in.
+type placedOrphan struct {
+	ibmcloud.Orphan
+	vpc ledger.VPC
+}
+
 // findOrphans returns what is due for deletion, and what each VPC's classes should say.
-func (c *Collector) findOrphans(
-	listings []vpcListing, volumes map[string]volumeListing, used usage, launched ledger.Contents,
-) (due []orphan, reports map[ledger.VPC]joinery.Report) {
-	reports = map[ledger.VPC]joinery.Report{}
-	seen := map[string]bool{}
+func (c *Collector) findOrphans(listings []vpcListing, volumes map[string]volumeListing, used usage) ([]placedOrphan, map[ledger.VPC]joinery.Report) {
+	var allInstances []ibmcloud.Instance
+	var allVolumes []ibmcloud.Volume
+	vpcByID := map[string]ledger.VPC{}
+	used.unanswered = map[ledger.VPC]bool{}
+	for _, listed := range listings {
+		used.unanswered[listed.vpc] = listed.err != nil
+		for _, instance := range listed.instances {
+			allInstances = append(allInstances, instance.Instance)
+			vpcByID[instance.ID] = listed.vpc
+			isUnclaimed := instance.claim == nil && !used.claimed[instance.ID] && !used.claimed[instance.Name]
+			if node := used.liveNode(instance.Instance); node != nil && isUnclaimed && instance.Status != ibmcloud.StatusDeleting {
+				c.adviseRetiring(node, instance.Instance)
+			}
+		}
+	}
+	for region, listed := range volumes {
+		allVolumes = append(allVolumes, listed.volumes...)
+		for _, volume := range listed.volumes {
+			vpcByID[volume.ID] = ledger.VPC{Region: region, ID: used.ledger.Launches[c.Owner.InstanceOf(volume.Tags)].ID}
+		}
+	}
+	if c.finder == nil {
+		c.finder = &ibmcloud.OrphanFinder{Owner: c.Owner, Now: c.Clock.Now}
+	}
+	orphans, strangers := c.finder.Find(allInstances, allVolumes, used)
+
+	var due []placedOrphan
+	for _, orphan := range orphans {
+		due = append(due, placedOrphan{Orphan: orphan, vpc: vpcByID[orphan.ID]})
+	}
+	strangersIn := map[ledger.VPC][]string{}
+	for _, stranger := range strangers {
+		strangersIn[vpcByID[stranger.ID]] = append(strangersIn[vpcByID[stranger.ID]], stranger.Name)
+	}
+	reports := map[ledger.VPC]joinery.Report{}
 	for _, listed := range listings {
 		var report joinery.Report
 		if listed.err != nil {
@@ -130,42 +154,10 @@ func (c *Collector) findOrphans(
 		if err := volumes[listed.vpc.Region].err; err != nil {
 			reportFailure(&report, "volumes cannot be listed", err)
 		}
-		var strangers []string
-		for _, instance := range unclaimed(listed.instances, used) {
-			if node := used.liveNode(instance.Instance); node != nil {
-				c.adviseRetiring(node, instance.Instance)
-				continue
-			}
-			if !isOurs(launched, instance.Name, instance.CreatedAt) {
-				strangers = append(strangers, instance.Name)
-				continue
-			}
-			seen[instance.ID] = true
-			if c.isDue(&c.unusedInstances, instance.ID, instance.CreatedAt) {
-				due = append(due, orphan{id: instance.ID, instanceName: instance.Name, crn: instance.CRN, vpc: listed.vpc})
-			}
-		}
-		reportStrangers(&report, strangers)
+		reportStrangers(&report, strangersIn[listed.vpc])
 		reports[listed.vpc] = report
 	}
-	c.unusedInstances.RefuteAllBut(seen)
-	return append(due, c.findStrayVolumes(listings, volumes, used, launched)...), reports
-}
-
-func unclaimed(instances []observedInstance, used usage) []observedInstance {
-	return slices.DeleteFunc(slices.Clone(instances), func(instance observedInstance) bool {
-		return instance.claim != nil || used.claimed[instance.ID] || used.claimed[instance.Name] || instance.Status == ibmcloud.StatusDeleting
-	})
-}
-
-// isOurs tells this copy's launches from those of a copy that was restored from the same backup.
-func isOurs(launched ledger.Contents, name string, createdAt time.Time) bool {
-	return launched.Has(name) || !createdAt.IsZero() && createdAt.Before(launched.OwnedBefore)
-}
-
-func (c *Collector) isDue(evidence *cloud.Evidence, id string, createdAt time.Time) bool {
-	repeated := evidence.Observe(id, c.Clock.Now()) >= orphanFor
-	return repeated && !createdAt.IsZero() && c.Clock.Since(createdAt) >= orphanAge
+	return due, reports
 }
 
 func reportStrangers(report *joinery.Report, names []string) {
@@ -191,34 +183,27 @@ func (c *Collector) adviseRetiring(node *corev1.Node, instance ibmcloud.Instance
 	})
 }
 
-func (c *Collector) collect(ctx context.Context, due orphan, launched ledger.Contents, report *joinery.Report) (deleted bool, _ error) {
+func (c *Collector) collect(ctx context.Context, due placedOrphan, launched ledger.Contents, report *joinery.Report) (deleted bool, _ error) {
 	ibm, err := c.Account.Client(ctx, due.vpc.Region)
 	if err != nil {
 		return false, err
 	}
-	remove := ibm.DeleteVolume
-	what := "deleting a volume whose node is gone"
-	if due.crn != "" {
-		remove = ibm.DeleteInstance
-		what = "deleting an instance that has no NodeClaim"
-		tags, err := ibm.Tags(ctx, due.crn)
-		switch {
-		case errors.Is(err, ibmcloud.ErrForbidden) && launched.Has(due.instanceName):
-			// The ledger is proof enough.
-			reportFailure(report, "tags cannot be read", err)
-		case err != nil:
-			return false, err
-		case c.Owner.Disputed(tags):
-			return false, nil
-		}
+	switch err := ibm.CheckUndisputed(ctx, c.Owner, due.Orphan); {
+	case errors.Is(err, ibmcloud.ErrDisputed):
+		return false, nil
+	case errors.Is(err, ibmcloud.ErrForbidden) && launched.Has(due.InstanceName):
+		reportFailure(report, "tags cannot be read", err)
+	case err != nil:
+		return false, err
 	}
-	log.FromContext(ctx).Info(what, "instance", due.instanceName, "id", due.id, "dry-run", c.DryRun)
+	what := "deleting an instance that has no NodeClaim"
+	if due.Volume {
+		what = "deleting a volume whose node is gone"
+	}
+	log.FromContext(ctx).Info(what, "instance", due.InstanceName, "id", due.ID, "dry-run", c.DryRun)
 	if c.DryRun {
 		return true, nil
 	}
-	err = remove(ctx, due.id)
-	if errors.Is(err, ibmcloud.ErrNotFound) || errors.Is(err, ibmcloud.ErrConflict) {
-		return false, nil
-	}
+	err = ibm.DeleteOrphan(ctx, due.Orphan)
 	return err == nil, err
 }

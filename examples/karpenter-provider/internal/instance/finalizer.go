@@ -2,11 +2,12 @@ package instance
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 )
 
 // AwaitsOrphans reports whether a deleted class is the last of a VPC that still has orphans. Once the class is
@@ -61,7 +62,7 @@ func (c *Collector) hasOrphan(ctx context.Context, vpc ledger.VPC, instances []i
 		if used.claimed[instance.ID] || used.claimed[instance.Name] || instance.Status == ibmcloud.StatusDeleting {
 			return false
 		}
-		return isOurs(launched, instance.Name, instance.CreatedAt) && !c.isDisputed(ctx, vpc, instance)
+		return launched.Launched(instance.Name, instance.CreatedAt) && !c.isDisputed(ctx, vpc, instance)
 	})
 }
 
@@ -71,6 +72,5 @@ func (c *Collector) isDisputed(ctx context.Context, vpc ledger.VPC, instance ibm
 	if err != nil {
 		return false
 	}
-	tags, err := ibm.Tags(ctx, instance.CRN)
-	return err == nil && c.Owner.Disputed(tags)
+	return errors.Is(ibm.CheckUndisputed(ctx, c.Owner, ibmcloud.Orphan{InstanceCRN: instance.CRN}), ibmcloud.ErrDisputed)
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 )
 
 var (

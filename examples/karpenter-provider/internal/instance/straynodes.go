@@ -3,6 +3,7 @@ package instance
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -11,7 +12,11 @@ import (
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/join"
 )
+
+// strayFor is the least time between the first and the last pass that find a Node without anything behind it.
+const strayFor = 2 * time.Minute
 
 // CollectNodes deletes the Nodes of this cluster's name whose claim, kubelet and instance are all gone. One is left when its
 // claim ends between its joining and its registration: Karpenter leaves that to a cloud controller manager, and there may be none.
@@ -31,7 +36,7 @@ func (c *Collector) CollectNodes(ctx context.Context) error {
 	seen := map[string]bool{}
 	for _, node := range nodes.Items {
 		_, foreign := ibmcloud.ParseProviderID(node.Spec.ProviderID)
-		if held[node.Name] || foreign != nil || !c.Owner.Named(node.Name) || node.DeletionTimestamp != nil || cloud.SilentFor(&node, c.Clock.Now()) == 0 {
+		if held[node.Name] || foreign != nil || !c.Owner.Named(node.Name) || node.DeletionTimestamp != nil || join.SilentFor(&node, c.Clock.Now()) == 0 {
 			continue
 		}
 		if _, getErr := c.Get(ctx, node.Spec.ProviderID); !cloudprovider.IsNodeClaimNotFoundError(getErr) {
@@ -39,7 +44,7 @@ func (c *Collector) CollectNodes(ctx context.Context) error {
 			continue
 		}
 		seen[string(node.UID)] = true
-		if !c.isDue(&c.unusedNodes, string(node.UID), node.CreationTimestamp.Time) {
+		if c.unusedNodes.Observe(string(node.UID), c.Clock.Now()) < strayFor {
 			continue
 		}
 		log.FromContext(ctx).Info("deleting a Node that has no NodeClaim and no instance", "Node", node.Name, "dry-run", c.DryRun)

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 )
 
 // retryRefusedTagsAfter spares IBM a call at every pass from a key that may not tag.

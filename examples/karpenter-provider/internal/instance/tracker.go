@@ -14,6 +14,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/internal/evidence"
 )
 
 // Tracker answers Karpenter's Get, List and Delete. It is safe for concurrent use.
@@ -29,8 +30,8 @@ type Tracker struct {
 
 	inventory inventory
 	// unlisted has the claimed instances that lists lack, and denied those that IBM says do not exist, by ID.
-	unlisted cloud.Evidence
-	denied   cloud.Evidence
+	unlisted evidence.Log
+	denied   evidence.Log
 
 	mu       sync.Mutex
 	problems map[problemSource]joinery.Report

@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
+	"github.com/joinery/joinery/join"
 )
 
 // usage is what the cluster says is in use.
@@ -21,6 +23,21 @@ type usage struct {
 	claimedIn map[string]ledger.VPC
 	// liveNodes has each Node whose kubelet has been heard from lately, under its name and under its instance's ID.
 	liveNodes map[string]*corev1.Node
+
+	ledger ledger.Contents
+	// unanswered has the VPCs that could not be listed, where any launch may still exist.
+	unanswered map[ledger.VPC]bool
+}
+
+// Uses implements ibmcloud.Usage.
+func (u usage) Uses(name, id string) bool {
+	isClaimed := u.claimed[name] || u.claimed[id]
+	return isClaimed || u.liveNode(ibmcloud.Instance{ID: id, Name: name}) != nil || u.unanswered[u.ledger.Launches[name]]
+}
+
+// Launched implements ibmcloud.Usage.
+func (u usage) Launched(name string, createdAt time.Time) bool {
+	return u.ledger.Launched(name, createdAt)
 }
 
 // readerFor goes past the cache only if there is something that might be deleted.
@@ -46,14 +63,17 @@ func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage,
 	used := usage{claimed: map[string]bool{}, claimedIn: map[string]ledger.VPC{}, liveNodes: map[string]*corev1.Node{}}
 	for _, claim := range claims {
 		used.claimed[c.instanceName(claim)] = true
-		if id := cloud.InstanceID(claim); id != "" && vpcOf(claim).ID != "" {
+		id := cloud.InstanceID(claim)
+		if id != "" {
 			used.claimed[id] = true
+		}
+		if id != "" && vpcOf(claim).ID != "" {
 			used.claimedIn[c.instanceName(claim)] = vpcOf(claim)
 		}
 	}
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
-		if cloud.SilentFor(node, c.Clock.Now()) >= deadAfter {
+		if join.SilentFor(node, c.Clock.Now()) >= deadAfter {
 			continue
 		}
 		used.liveNodes[node.Name] = node

@@ -12,12 +12,15 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/instancetype"
 )
 
 // Calibrator replaces the estimate of each profile's capacity with what its real nodes report. It is not safe for concurrent use.
 type Calibrator struct {
-	*Launcher
+	Client  client.Reader
+	Classes *nodeclass.Store
+
 	counted map[types.UID]bool
 }
 

@@ -38,9 +38,7 @@ func (l *Launcher) Register(ctx context.Context, m manager.Manager) error {
 	}
 	l.claimsCounted = registration.HasSynced
 	return m.Add(manager.RunnableFunc(func(context.Context) error {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.leaderSince = time.Now() // As the API server's clock, not Karpenter's.
+		l.leaderSince.Store(new(time.Now())) // As the API server's clock, not Karpenter's.
 		return nil
 	}))
 }
@@ -54,7 +52,7 @@ func (l *Launcher) count(object any, gone bool) {
 	case !ok || !cloud.IsOurs(claim):
 	case gone || claim.DeletionTimestamp != nil:
 		l.Placer.Remove(l.instanceName(claim))
-		l.forgetToken(l.instanceName(claim))
+		l.Tokens.Forget(l.instanceName(claim))
 	case claim.Status.ProviderID != "":
 		l.Placer.Add(l.placed(claim, claim.Labels[corev1.LabelTopologyZone]))
 	}

@@ -19,10 +19,10 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 	"github.com/joinery/joinery/instancetype"
 )
 
@@ -193,7 +193,7 @@ func (l *Launcher) launched(claim *karpv1.NodeClaim, class *nodeclass.Resolved, 
 		return nil, err
 	}
 	l.Placer.Add(l.placed(claim, instance.Zone))
-	l.forgetToken(instance.Name)
+	l.Tokens.Forget(instance.Name)
 
 	t := class.Types[i]
 	offered := types[i]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -36,6 +37,12 @@ type offers struct {
 	openZones []string
 	// types is in the order of class.Types.
 	types []*cloudprovider.InstanceType
+}
+
+// offersCache has the last offers of each class.
+type offersCache struct {
+	mu    sync.Mutex
+	byKey map[offersKey]*offers
 }
 
 // sourceVersions changes whenever availability or capacity may have.
@@ -104,9 +111,9 @@ func (l *Launcher) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 		fresh.openZones = l.Placer.OpenZones(class.Placement)
 	}
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if old := l.offers[key]; old != nil && old.class == class && old.versions == fresh.versions && slices.Equal(old.openZones, fresh.openZones) {
+	l.offers.mu.Lock()
+	defer l.offers.mu.Unlock()
+	if old := l.offers.byKey[key]; old != nil && old.class == class && old.versions == fresh.versions && slices.Equal(old.openZones, fresh.openZones) {
 		return old
 	}
 	for _, t := range class.Types {
@@ -118,10 +125,10 @@ func (l *Launcher) offersOf(key offersKey, class *nodeclass.Resolved) *offers {
 			return slices.Contains(fresh.openZones, o.Zone) && !shortages.Has(o) && !closed.Has(o)
 		}))
 	}
-	if l.offers == nil {
-		l.offers = map[offersKey]*offers{}
+	if l.offers.byKey == nil {
+		l.offers.byKey = map[offersKey]*offers{}
 	}
-	l.offers[key] = fresh
+	l.offers.byKey[key] = fresh
 	return fresh
 }
 

@@ -2,27 +2,27 @@
 package launch
 
 import (
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/karpenter/pkg/controllers/nodeoverlay"
 
-	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
+	"github.com/joinery/joinery/join"
 	"github.com/joinery/joinery/placement"
 )
 
 // Launcher answers Karpenter's Create and GetInstanceTypes. It is safe for concurrent use.
 type Launcher struct {
 	Client   client.Client
-	Tokens   bootstrap.TokenSecrets
+	Tokens   *join.Tokens
 	Account  *cloud.Account
 	Classes  *nodeclass.Store
 	Placer   *placement.Placer
@@ -39,10 +39,7 @@ type Launcher struct {
 
 	queue   launchQueue
 	running runningOfferings
-
-	mu sync.Mutex
-	// leaderSince tells the claims that an earlier leader may have worked on.
-	leaderSince time.Time
-	offers      map[offersKey]*offers
-	tokens      map[string]bootstrap.Token // Of launches that may be retried, by instance name.
+	offers  offersCache
+	// leaderSince tells the claims that an earlier leader may have worked on. It is nil until this process leads.
+	leaderSince atomic.Pointer[time.Time]
 }

@@ -16,10 +16,8 @@ import (
 
 // mayBeRepeat is false for a claim that neither this process nor an earlier one can have sent a create for.
 func (l *Launcher) mayBeRepeat(claim *karpv1.NodeClaim) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	_, tried := l.tokens[l.instanceName(claim)]
-	return tried || l.leaderSince.IsZero() || claim.CreationTimestamp.Time.Before(l.leaderSince)
+	since := l.leaderSince.Load()
+	return l.Tokens.Has(l.instanceName(claim)) || since == nil || claim.CreationTimestamp.Time.Before(*since)
 }
 
 // latest looks past the copy that Karpenter read, which may be from before it ended the claim itself. The result is read-only.

@@ -5,68 +5,97 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/join"
+	"github.com/joinery/joinery/preflight"
 	"github.com/joinery/joinery/proxy"
 )
 
-// prepareBootstrap discovers the cluster and renders a trial node, so that bad user data fails here and not at launch.
-func (r *resolution) prepareBootstrap(ctx context.Context) (joinery.Report, error) {
-	report := r.readBootstrap()
-	cluster, findings, err := discovery.Discover(ctx, r.Kube, r.discoveryOptions())
-	if err != nil {
-		return nil, err
-	}
-	r.class.Status.APIServerEndpoint = ""
-	if report = append(report, waive(r.class, findings)...); report.HasErrors() {
-		return report, nil
-	}
-	if r.Spec.APIServerEndpoint != "" && len(cluster.APIServerEndpoints) == 0 {
-		cluster.APIServerEndpoints = []string{r.Spec.APIServerEndpoint} // What was wrong with it is waived.
-	}
-	r.Bootstrap.Cluster = cluster
-	r.Bootstrap.ProviderIDPrefix = ibmcloud.ProviderIDPrefix(cluster.NodeProviderID, r.VPC.Account, string(r.Owner), r.Spec.Region)
+const defaultCNITimeout = 10 * time.Minute
 
-	for _, check := range []func(context.Context) (joinery.Report, error){r.completeProxy, r.checkJoinRights, r.findCNIAgent} {
-		findings, err := check(ctx)
+// joinSettings are the parts of the user data that are the same for every node.
+type joinSettings struct {
+	config bootstrap.Config
+	// endpoint is empty unless a node could be rendered.
+	endpoint     string
+	cniDaemonSet string
+}
+
+// prepareJoin discovers the cluster, and checks the rights, the gate and the user data.
+func prepareJoin(
+	ctx context.Context, kube kubernetes.Interface, namespace string, spec v1alpha1.IBMNodeClassSpec, subnets []joinery.Subnet, waivers preflight.Waivers,
+) (joinSettings, joinery.Report, error) {
+	config, report := readBootstrap(spec)
+	options := discovery.Options{APIServerEndpoint: spec.APIServerEndpoint, DNSIPs: config.Kubelet.ClusterDNS}
+	if spec.Kubelet != nil {
+		options.Domain = spec.Kubelet.ClusterDomain
+	}
+	cluster, findings, err := discovery.Discover(ctx, kube, options)
+	if err != nil {
+		return joinSettings{}, nil, err
+	}
+	if report = append(report, waivers.Apply(findings)...); report.HasErrors() {
+		return joinSettings{}, report, nil
+	}
+	if spec.APIServerEndpoint != "" && len(cluster.APIServerEndpoints) == 0 {
+		cluster.APIServerEndpoints = []string{spec.APIServerEndpoint} // What was wrong with it is waived.
+	}
+	config.Cluster = cluster
+
+	if config.Proxy.Enabled() {
+		config.Proxy, findings, err = completeProxy(ctx, kube.CoreV1().Secrets(namespace), namespace, spec.Proxy.CredentialsSecret, config, subnets)
 		if err != nil {
-			return nil, err
+			return joinSettings{}, nil, err
 		}
 		report = append(report, findings...)
 	}
-	if report = append(report, r.renderTrial()...); !report.HasErrors() {
-		r.class.Status.APIServerEndpoint = cluster.APIServerEndpoints[0]
+	if findings, err = join.CheckRights(ctx, kube); err != nil {
+		return joinSettings{}, nil, err
 	}
-	return report, nil
+	report = append(report, waivers.Apply(findings)...)
+	settings := joinSettings{config: config}
+	if settings.cniDaemonSet, findings, err = findCNIAgent(ctx, kube, spec, cluster.CNI); err != nil {
+		return joinSettings{}, nil, err
+	}
+	report = slices.Concat(report, findings, inSpec(preflight.CheckUserData(cluster, config)))
+	if !report.HasErrors() {
+		settings.endpoint = cluster.APIServerEndpoints[0]
+	}
+	return settings, report, nil
 }
 
-func (r *Resolved) discoveryOptions() discovery.Options {
-	options := discovery.Options{APIServerEndpoint: r.Spec.APIServerEndpoint, DNSIPs: r.Bootstrap.Kubelet.ClusterDNS}
-	if r.Spec.Kubelet != nil {
-		options.Domain = r.Spec.Kubelet.ClusterDomain
+func modeOf(spec v1alpha1.IBMNodeClassSpec) bootstrap.Mode {
+	if spec.Mode() == v1alpha1.BootstrapUserData {
+		return bootstrap.ModeTemplate
 	}
-	return options
+	return bootstrap.ModeMerge
 }
 
-// readBootstrap fills what the spec alone decides.
-func (r *Resolved) readBootstrap() (report joinery.Report) {
-	config := &r.Bootstrap
-	_, config.Kubelet, report = readKubelet(r.Spec.Kubelet)
-	config.UserData, config.PostJoinScript, config.ExtraCAs = r.Spec.UserData, r.Spec.UserDataAppend, r.Spec.ExtraCAs
-	if r.Spec.Mode() == v1alpha1.BootstrapUserData {
-		config.Mode = bootstrap.ModeTemplate
+// readBootstrap returns what the spec alone decides.
+func readBootstrap(spec v1alpha1.IBMNodeClassSpec) (bootstrap.Config, joinery.Report) {
+	_, kubelet, report := readKubelet(spec.Kubelet)
+	config := bootstrap.Config{
+		Mode:           modeOf(spec),
+		Kubelet:        kubelet,
+		UserData:       spec.UserData,
+		PostJoinScript: spec.UserDataAppend,
+		ExtraCAs:       spec.ExtraCAs,
 	}
-	if m := r.Spec.Mirrors; m != nil {
+	if m := spec.Mirrors; m != nil {
 		config.Mirrors = bootstrap.Mirrors{Kubernetes: m.Kubernetes, Packages: m.Packages, Registries: m.Registries}
 	}
-	if p := r.Spec.Proxy; p != nil {
+	if p := spec.Proxy; p != nil {
 		var findings joinery.Report
 		config.Proxy, findings = proxy.Parse(proxy.Input{HTTPProxy: p.HTTPProxy, HTTPSProxy: p.HTTPSProxy, NoProxy: strings.Join(p.NoProxy, ",")})
 		for _, finding := range findings {
@@ -74,55 +103,55 @@ func (r *Resolved) readBootstrap() (report joinery.Report) {
 			report = append(report, finding)
 		}
 	}
-	return report
+	return config, report
 }
 
-func (r *resolution) completeProxy(ctx context.Context) (report joinery.Report, _ error) {
-	settings := &r.Bootstrap.Proxy
-	if !settings.Enabled() {
-		return nil, nil
-	}
-	if name := r.Spec.Proxy.CredentialsSecret; name != "" {
+// completeProxy adds the credentials, and what nodes must reach directly.
+func completeProxy(
+	ctx context.Context, secrets typedv1.SecretInterface, namespace, secretName string, config bootstrap.Config, subnets []joinery.Subnet,
+) (proxy.Settings, joinery.Report, error) {
+	settings := config.Proxy
+	var report joinery.Report
+	if secretName != "" {
 		const field = "spec.proxy.credentialsSecret"
-		secret, err := r.Kube.CoreV1().Secrets(r.Namespace).Get(ctx, name, metav1.GetOptions{})
+		secret, err := secrets.Get(ctx, secretName, metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
-			return nil, err
+			return settings, nil, err
 		}
-		if len(secret.Data["username"]) == 0 { // A refused read gives an empty Secret.
-			report.AddError("nodeclass.not-found", field, "the Secret "+r.Namespace+"/"+name+" is missing, may not be read, or has no username",
+		if err != nil || len(secret.Data["username"]) == 0 {
+			report.AddError("nodeclass.not-found", field, "the Secret "+namespace+"/"+secretName+" is missing, may not be read, or has no username",
 				"create it with the keys username and password; the chart lets the provider read karpenter-proxy-credentials")
-			return report, nil
+			return settings, report, nil
 		}
-		*settings, report = settings.WithCredentials(string(secret.Data["username"]), string(secret.Data["password"]))
+		settings, report = settings.WithCredentials(string(secret.Data["username"]), string(secret.Data["password"]))
 		report = at(field, report)
 	}
-	facts := proxy.Facts{Cluster: r.Bootstrap.Cluster, Presets: []proxy.Preset{proxy.PresetIBMCloud}}
-	for _, subnet := range r.allSubnets {
+	facts := proxy.Facts{Cluster: config.Cluster, Presets: []proxy.Preset{proxy.PresetIBMCloud}}
+	for _, subnet := range subnets {
 		facts.NodeSubnets = append(facts.NodeSubnets, subnet.CIDR)
 	}
 	slices.SortFunc(facts.NodeSubnets, netip.Prefix.Compare)
 	for _, gap := range joinery.FindingsOf(settings.Lint(facts).Err()) {
 		report.AddWarning(gap.Code, "spec.proxy.noProxy", gap.Message, "none is needed, as nodes get the completed list")
 	}
-	var findings joinery.Report
-	*settings, findings = settings.Complete(facts)
-	return append(report, at("spec.proxy", findings)...), nil
+	settings, findings := settings.Complete(facts)
+	return settings, append(report, at("spec.proxy", findings)...), nil
 }
 
-func (r *Resolved) renderTrial() (report joinery.Report) {
-	trial := r.Bootstrap
-	trial.NodeName = ibmcloud.Owner("").InstanceName(strings.Repeat("a", 63), "")
-	trial.Token, _ = bootstrap.ParseToken("000000.0000000000000000") // It is well formed.
-	trial.MaxBytes = 62_000                                          // A real node's labels and taints need the rest.
-	_, findings := bootstrap.Render(trial)
-	for _, finding := range findings {
-		if finding.Path != "" && !strings.HasPrefix(finding.Path, "cluster") {
-			finding.Path = "spec." + strings.Replace(finding.Path, "postJoinScript", "userDataAppend", 1)
-		}
-		// What is said of the proxy list is about the completed one, which the user did not write.
-		if finding.Severity == joinery.SeverityError || finding.Severity == joinery.SeverityWarning && !strings.HasPrefix(finding.Code, "proxy.") {
-			report = append(report, finding)
-		}
+func gateOf(spec v1alpha1.IBMNodeClassSpec) v1alpha1.CNIGate {
+	return ptr.Deref(spec.CNIGate, v1alpha1.CNIGate{})
+}
+
+// findCNIAgent returns the "namespace/name" of the DaemonSet that nodes wait for, or "".
+func findCNIAgent(ctx context.Context, kube kubernetes.Interface, spec v1alpha1.IBMNodeClassSpec, cni joinery.CNI) (string, joinery.Report, error) {
+	gate := gateOf(spec)
+	if gate.Disabled || spec.Mode() != v1alpha1.BootstrapCloudInit {
+		return "", nil, nil
 	}
-	return report
+	sets, err := kube.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return "", nil, err
+	}
+	daemonSet, report := preflight.CheckGate(preflight.Gate{Taint: join.GateTaint(), DaemonSet: gate.DaemonSet}, cni, sets.Items)
+	return daemonSet, inSpec(report), nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -25,9 +24,7 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
-	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/placement"
 )
 
@@ -39,24 +36,16 @@ const (
 
 // Controller reconciles IBMNodeClasses.
 type Controller struct {
-	Client  client.Client
-	Kube    kubernetes.Interface
-	Account *cloud.Account
-	Placer  *placement.Placer
-	Store   *Store
-	Owner   ibmcloud.Owner
-	// Namespace holds the Secrets that classes name.
-	Namespace string
-	// VMMemoryFraction is the guess at what a guest keeps, until a real node has reported.
-	VMMemoryFraction float64
-	Clock            clock.Clock
+	Client   client.Client
+	Resolver *Resolver
+	Placer   *placement.Placer
+	Store    *Store
+	Clock    clock.Clock
 	// Observers settle the conditions that other controllers know about, and Wakeups is how those ask for it.
 	Observers []Observer
 	Wakeups   *Wakeups
 	// AwaitsOrphans reports whether a deleted class, which has no NodeClaim left, must stay until orphans have been collected.
 	AwaitsOrphans func(ctx context.Context, class *v1alpha1.IBMNodeClass) (bool, error)
-
-	networks snapshots
 }
 
 // Register adds the controller to the manager.
@@ -69,13 +58,6 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, refreshNotReady),
 		}).
 		Complete(c)
-}
-
-// Check returns what the class's conditions would say, and changes nothing.
-func (c *Controller) Check(ctx context.Context, class *v1alpha1.IBMNodeClass) (joinery.Report, error) {
-	r := c.newResolution(class.DeepCopy())
-	_, err := r.resolve(ctx)
-	return r.findings, err
 }
 
 // Reconcile resolves one class.
@@ -98,15 +80,16 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.acknowledge(ctx, class); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	stored, r := class.DeepCopy(), c.newResolution(class)
-	complete, err := r.resolve(ctx)
+	stored := class.DeepCopy()
+	result, err := c.Resolver.resolve(ctx, class)
+	c.Placer.SetSubnets(result.subnets, result.subnetsReadAt)
 	for _, observer := range c.Observers {
 		report := observer.Report(class)
-		r.findings = append(r.findings, report...)
+		result.findings = append(result.findings, report...)
 		settle(class.StatusConditions(status.WithClock(c.Clock)), observer.Condition, report)
 	}
-	countFindings(class.Name, r.findings)
-	refresh := c.publish(r, complete, err)
+	countFindings(class.Name, result.findings)
+	refresh := c.publish(class, result.resolved, err)
 	if !equality.Semantic.DeepEqual(stored.Status, class.Status) {
 		err = errors.Join(err, client.IgnoreNotFound(c.Client.Status().Patch(ctx, class, client.MergeFrom(stored))))
 	}
@@ -118,10 +101,10 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 
 // publish stores a resolution, says in a condition how far it can be trusted, and returns when the next is due.
 // A change of that condition also has Karpenter check the class's nodes for drift.
-func (c *Controller) publish(r *resolution, complete bool, outage error) (refresh time.Duration) {
-	conditions := r.class.StatusConditions(status.WithClock(c.Clock))
-	if !complete {
-		c.Store.noteFailure(r.Name)
+func (c *Controller) publish(class *v1alpha1.IBMNodeClass, resolved *Resolved, outage error) (refresh time.Duration) {
+	conditions := class.StatusConditions(status.WithClock(c.Clock))
+	if resolved == nil {
+		c.Store.noteFailure(class.Name)
 		if outage != nil {
 			conditions.SetFalse(v1alpha1.ConditionCloudReachable, "CallFailed", outage.Error())
 		} else {
@@ -133,7 +116,7 @@ func (c *Controller) publish(r *resolution, complete bool, outage error) (refres
 	if !conditions.Root().IsTrue() {
 		refresh = refreshNotReady
 	}
-	if wait := c.Store.put(new(r.Resolved), c.Clock.Now()); wait > 0 {
+	if wait := c.Store.put(resolved, c.Clock.Now()); wait > 0 {
 		conditions.SetTrueWithReason(v1alpha1.ConditionCloudReachable, "Answering", "no node drifts until a later read gives the same answers")
 		return min(refresh, wait)
 	}

@@ -9,11 +9,20 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
+// connection is a client whose key works, and the region's VPCs.
+type connection struct {
+	ibm  *ibmcloud.Client
+	vpcs []ibmcloud.VPC
+}
+
 // connect proves the key with the first call that is needed anyway.
-func (r *resolution) connect(ctx context.Context) (report joinery.Report, err error) {
-	if r.ibm, err = r.Account.Client(ctx, r.Spec.Region); err == nil {
-		r.vpcs, err = r.ibm.VPCs(ctx)
+func connect(ctx context.Context, account *cloud.Account, region string) (connection, joinery.Report, error) {
+	var vpcs []ibmcloud.VPC
+	ibm, err := account.Client(ctx, region)
+	if err == nil {
+		vpcs, err = ibm.VPCs(ctx)
 	}
+	var report joinery.Report
 	const fix = "put a valid key in ibmApiKey or vpcApiKey of the Secret " + cloud.SecretName
 	switch {
 	case errors.Is(err, cloud.ErrNoCredentials):
@@ -21,7 +30,7 @@ func (r *resolution) connect(ctx context.Context) (report joinery.Report, err er
 	case errors.Is(err, ibmcloud.ErrBadAPIKey):
 		report.AddError("nodeclass.wrong-api-key", "", err.Error(), fix)
 	default:
-		return nil, err
+		return connection{ibm: ibm, vpcs: vpcs}, nil, err
 	}
-	return report, nil
+	return connection{}, report, nil
 }

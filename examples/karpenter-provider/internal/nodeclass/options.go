@@ -11,84 +11,109 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-func identifyResource(r ibmcloud.Resource) v1alpha1.Resource { return v1alpha1.Resource(r) }
+// launchOptions are the parts of a create that are the same for every node, less its security groups.
+type launchOptions struct {
+	instance ibmcloud.InstanceSpec
+	tags     []string
+	// target is the zero value without spec.placementTarget.
+	target ibmcloud.PlacementTarget
+}
+
+func identifyResource(r ibmcloud.Resource) v1alpha1.Resource {
+	return v1alpha1.Resource{ID: r.ID, Name: r.Name}
+}
 
 // resolveLaunchOptions asks IBM only about the fields that are set, so that unused ones need no permission.
-func (r *resolution) resolveLaunchOptions(ctx context.Context) (joinery.Report, error) {
-	report := r.readTagsAndVolumes()
-	report = append(report, r.sizeBootVolume()...)
-	r.Instance.AllowIPSpoofing = r.Spec.AllowIPSpoofing
-	if len(r.Spec.SSHKeys) > 0 {
-		keys, err := r.ibm.SSHKeys(ctx)
+func resolveLaunchOptions(
+	ctx context.Context, ibm *ibmcloud.Client, spec v1alpha1.IBMNodeClassSpec, vpc ibmcloud.VPC, image ibmcloud.Image,
+) (launchOptions, joinery.Report, error) {
+	options, report := readTagsAndVolumes(spec, image)
+	options.instance.VPC = vpc.ID
+	options.instance.Image = image.ID
+	options.instance.AllowIPSpoofing = spec.AllowIPSpoofing
+	if len(spec.SSHKeys) > 0 {
+		keys, err := ibm.SSHKeys(ctx)
 		if err != nil {
-			return nil, err
+			return launchOptions{}, nil, err
 		}
-		for i, name := range r.Spec.SSHKeys {
+		var found []v1alpha1.Resource
+		for i, name := range spec.SSHKeys {
 			if key, ok := lookUp(&report, fmt.Sprintf("spec.sshKeys[%d]", i), "SSH key", name, keys, identifyResource); ok {
-				r.Instance.SSHKeys = append(r.Instance.SSHKeys, key.ID)
+				found = append(found, identifyResource(key))
 			}
 		}
-		r.Instance.SSHKeys = slices.Compact(slices.Sorted(slices.Values(r.Instance.SSHKeys)))
+		options.instance.SSHKeys = sortedIDs(found)
 	}
-	if r.Spec.ResourceGroup != "" {
-		groups, err := r.ibm.ResourceGroups(ctx, r.VPC.Account)
+	if spec.ResourceGroup != "" {
+		groups, err := ibm.ResourceGroups(ctx, vpc.Account)
 		if err != nil {
-			return nil, err
+			return launchOptions{}, nil, err
 		}
-		group, _ := lookUp(&report, "spec.resourceGroup", "resource group", r.Spec.ResourceGroup, groups, identifyResource)
-		r.Instance.ResourceGroup = group.ID
+		group, _ := lookUp(&report, "spec.resourceGroup", "resource group", spec.ResourceGroup, groups, identifyResource)
+		options.instance.ResourceGroup = group.ID
 	}
-	if r.Spec.PlacementTarget != "" {
-		targets, err := r.ibm.PlacementTargets(ctx)
+	if spec.PlacementTarget != "" {
+		targets, err := ibm.PlacementTargets(ctx)
 		if err != nil {
-			return nil, err
+			return launchOptions{}, nil, err
 		}
-		target, _ := lookUp(&report, "spec.placementTarget", "dedicated host or placement group", r.Spec.PlacementTarget, targets,
-			func(t ibmcloud.PlacementTarget) v1alpha1.Resource { return v1alpha1.Resource{ID: t.ID, Name: t.Name} })
-		r.Instance.PlacementTarget, r.Placement.PinnedZone, r.NoSpot = target.ID, target.Zone, target.Zone != ""
-		r.hostProfiles = target.Profiles
-		if target.Zone != "" && r.Spec.Zone != "" && target.Zone != r.Spec.Zone {
-			report.AddError("nodeclass.subnet-zone", "spec.placementTarget", fmt.Sprintf("the host is in %s, and spec.zone is %s", target.Zone, r.Spec.Zone), "leave spec.zone out")
+		identify := func(t ibmcloud.PlacementTarget) v1alpha1.Resource { return v1alpha1.Resource{ID: t.ID, Name: t.Name} }
+		options.target, _ = lookUp(&report, "spec.placementTarget", "dedicated host or placement group", spec.PlacementTarget, targets, identify)
+		options.instance.PlacementTarget = options.target.ID
+		if zone := options.target.Zone; zone != "" && spec.Zone != "" && zone != spec.Zone {
+			report.AddError("nodeclass.subnet-zone", "spec.placementTarget", fmt.Sprintf("the host is in %s, and spec.zone is %s", zone, spec.Zone), "leave spec.zone out")
 		}
 	}
-	return report, nil
+	return options, report, nil
 }
 
-func (r *Resolved) readTagsAndVolumes() (report joinery.Report) {
-	check := func(path string, tags []string) []string {
-		for _, tag := range tags {
-			if err := ibmcloud.CheckTag(tag); err != nil {
-				report.AddError("nodeclass.invalid", path, err.Error(), "correct it")
-			}
-		}
-		return tags
-	}
-	r.Tags = check("spec.tags", tagList(r.Spec.Tags))
-	for i, mapping := range r.Spec.BlockDeviceMappings {
-		volume := ibmcloud.VolumeSpec{AttachmentName: mapping.DeviceName}
-		if v := mapping.VolumeSpec; v != nil {
-			volume.SizeGB, volume.Profile, volume.IOPS, volume.BandwidthMbps = v.Capacity, v.Profile, v.IOPS, v.Bandwidth
-			volume.EncryptionKeyCRN, volume.Keep = v.EncryptionKeyID, v.DeleteOnTermination != nil && !*v.DeleteOnTermination
-			volume.Tags = check(fmt.Sprintf("spec.blockDeviceMappings[%d].volumeSpec.tags", i), v.Tags)
-		}
+// readTagsAndVolumes always states the boot volume's size, since IBM's default depends on the image and the overhead must not.
+func readTagsAndVolumes(spec v1alpha1.IBMNodeClassSpec, image ibmcloud.Image) (launchOptions, joinery.Report) {
+	options := launchOptions{tags: tagList(spec.Tags)}
+	report := checkTags("spec.tags", options.tags)
+	for i, mapping := range spec.BlockDeviceMappings {
+		volume := volumeOf(mapping)
+		report = append(report, checkTags(fmt.Sprintf("spec.blockDeviceMappings[%d].volumeSpec.tags", i), volume.Tags)...)
 		if mapping.RootVolume {
-			r.Instance.BootVolume = volume
+			options.instance.BootVolume = volume
 		} else {
-			r.Instance.DataVolumes = append(r.Instance.DataVolumes, volume)
+			options.instance.DataVolumes = append(options.instance.DataVolumes, volume)
 		}
 	}
-	return report
+	boot := &options.instance.BootVolume
+	if boot.SizeGB == 0 {
+		boot.SizeGB = image.BootVolumeGB()
+	}
+	if boot.SizeGB < image.MinimumGB {
+		report.AddError("nodeclass.invalid", "spec.blockDeviceMappings",
+			fmt.Sprintf("the root volume has %d GB, and %s needs at least %d GB", boot.SizeGB, image.Name, image.MinimumGB), "raise its capacity, or leave that out")
+	}
+	return options, report
 }
 
-// sizeBootVolume always states a size, since IBM's default depends on the image and the overhead must not.
-func (r *Resolved) sizeBootVolume() (report joinery.Report) {
-	boot := &r.Instance.BootVolume
-	if boot.SizeGB == 0 {
-		boot.SizeGB = r.Image.BootVolumeGB()
+func volumeOf(mapping v1alpha1.BlockDeviceMapping) ibmcloud.VolumeSpec {
+	v := mapping.VolumeSpec
+	if v == nil {
+		return ibmcloud.VolumeSpec{AttachmentName: mapping.DeviceName}
 	}
-	if boot.SizeGB < r.Image.MinimumGB {
-		report.AddError("nodeclass.invalid", "spec.blockDeviceMappings",
-			fmt.Sprintf("the root volume has %d GB, and %s needs at least %d GB", boot.SizeGB, r.Image.Name, r.Image.MinimumGB), "raise its capacity, or leave that out")
+	return ibmcloud.VolumeSpec{
+		AttachmentName:   mapping.DeviceName,
+		SizeGB:           v.Capacity,
+		Profile:          v.Profile,
+		IOPS:             v.IOPS,
+		BandwidthMbps:    v.Bandwidth,
+		EncryptionKeyCRN: v.EncryptionKeyID,
+		Keep:             v.DeleteOnTermination != nil && !*v.DeleteOnTermination,
+		Tags:             v.Tags,
+	}
+}
+
+func checkTags(path string, tags []string) joinery.Report {
+	var report joinery.Report
+	for _, tag := range tags {
+		if err := ibmcloud.CheckTag(tag); err != nil {
+			report.AddError("nodeclass.invalid", path, err.Error(), "correct it")
+		}
 	}
 	return report
 }

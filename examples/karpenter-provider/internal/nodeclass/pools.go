@@ -11,14 +11,14 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-func (r *resolution) resolvePools(ctx context.Context) (report joinery.Report, _ error) {
-	integration := r.Spec.LoadBalancerIntegration
+func findPools(ctx context.Context, ibm *ibmcloud.Client, spec v1alpha1.IBMNodeClassSpec) (targets []PoolTarget, report joinery.Report, _ error) {
+	integration := spec.LoadBalancerIntegration
 	if integration == nil || !integration.Enabled {
-		return nil, nil
+		return nil, nil, nil
 	}
-	balancers, err := r.ibm.LoadBalancers(ctx)
+	balancers, err := ibm.LoadBalancers(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i, group := range integration.TargetGroups {
 		path := fmt.Sprintf("spec.loadBalancerIntegration.targetGroups[%d].", i)
@@ -27,23 +27,26 @@ func (r *resolution) resolvePools(ctx context.Context) (report joinery.Report, _
 		if !ok {
 			continue
 		}
-		pools, err := r.ibm.Pools(ctx, balancer)
+		pools, err := ibm.Pools(ctx, balancer)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		pool, ok := lookUp(&report, path+"poolName", "pool", group.PoolName, pools, func(p ibmcloud.Pool) v1alpha1.Resource { return v1alpha1.Resource{ID: p.ID, Name: p.Name} })
 		if ok && group.Weight != nil && !pool.Weighted {
 			report.AddWarning("nodeclass.weight-unused", path+"weight", "pool "+pool.Name+" does not weigh its members", "leave it out, or use weighted_round_robin")
 			group.Weight = nil
 		}
-		if balancer.TargetsInstances && r.Spec.Mode() == v1alpha1.BootstrapIKS {
+		if balancer.TargetsInstances && spec.Mode() == v1alpha1.BootstrapIKS {
 			report.AddError("nodeclass.invalid", path+"loadBalancerID", "a network load balancer takes instances, and IKS shows none", "use a Service of type LoadBalancer")
 		}
-		r.Pools = append(r.Pools, PoolTarget{
-			Pool: pool, ByInstance: balancer.TargetsInstances, Port: group.Port, Weight: group.Weight,
-			Keep:    integration.AutoDeregister != nil && !*integration.AutoDeregister,
-			Timeout: time.Duration(cmp.Or(integration.RegistrationTimeout, 300)) * time.Second,
+		targets = append(targets, PoolTarget{
+			Pool:       pool,
+			ByInstance: balancer.TargetsInstances,
+			Port:       group.Port,
+			Weight:     group.Weight,
+			Keep:       integration.AutoDeregister != nil && !*integration.AutoDeregister,
+			Timeout:    time.Duration(cmp.Or(integration.RegistrationTimeout, 300)) * time.Second,
 		})
 	}
-	return report, nil
+	return targets, report, nil
 }

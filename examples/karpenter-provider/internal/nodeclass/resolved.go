@@ -2,7 +2,6 @@ package nodeclass
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -25,15 +24,9 @@ type Resolved struct {
 	Image ibmcloud.Image
 	// Subnets and Zones are those that the spec allows. Placement leaves out the subnets that get no new node.
 	Subnets, Zones []string
-	// Types are those that the class allows, cheapest first.
-	Types []instancetype.Type
-	// OptedIn names the opt-in types that the class itself asks for. The rest are for NodePools that do.
-	OptedIn []string
-	// ExcludedSubnets and ExcludedTypes are those that IBM lists and the spec rules out. Nodes drift for these, and
-	// not for what a list merely lacks.
+	// ExcludedSubnets are those that IBM lists and the spec rules out. Nodes drift for these, and not for what a list merely lacks.
 	ExcludedSubnets []string
-	ExcludedTypes   []string
-	Overhead        instancetype.Overhead
+	TypeSelection
 	// NoSpot is set where IBM refuses spot: on dedicated hosts, and in IKS.
 	NoSpot bool
 
@@ -64,9 +57,7 @@ type PoolTarget struct {
 
 // ZonesFor returns the class's zones that have both the type and the image.
 func (r *Resolved) ZonesFor(t instancetype.Type) []string {
-	return slices.DeleteFunc(slices.Clone(r.Zones), func(zone string) bool {
-		return !t.OfferedIn(zone) || len(r.Image.Zones) > 0 && !slices.Contains(r.Image.Zones, zone)
-	})
+	return zonesFor(t, r.Image, r.Zones)
 }
 
 // OverheadFor returns the overhead with the type's own pod limit.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/joinery/joinery"
-	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/network"
 )
 
@@ -29,26 +29,26 @@ type keptNetwork struct {
 	keepUntil time.Time
 }
 
-// readNetwork reuses a large VPC's snapshot, but never for a class that is new, changed or waiting for a fix.
-func (r *resolution) readNetwork(ctx context.Context) (keptNetwork, error) {
-	last, now := r.class.StatusConditions().Get(v1alpha1.ConditionNetworkReady), r.Clock.Now()
-	r.networks.mu.Lock()
-	kept := r.networks.byVPC[r.VPC.ID]
-	r.networks.mu.Unlock()
-	if last.IsTrue() && last.ObservedGeneration == r.class.Generation && now.Before(kept.keepUntil) {
+// read returns the VPC's network. If the caller allows it, a large VPC's last snapshot is used again.
+func (s *snapshots) read(ctx context.Context, ibm *ibmcloud.Client, vpcID string, now time.Time, mayReuse bool) (keptNetwork, error) {
+	s.mu.Lock()
+	kept := s.byVPC[vpcID]
+	s.mu.Unlock()
+	if mayReuse && now.Before(kept.keepUntil) {
 		return kept, nil
 	}
 
-	fresh, warnings, err := r.ibm.Network(ctx, r.VPC.ID)
+	fresh, warnings, err := ibm.Network(ctx, vpcID)
 	if err != nil {
 		return keptNetwork{}, err
 	}
-	kept = keptNetwork{fresh, warnings, now.Add(min(keepAtMost, time.Duration(len(fresh.Interfaces)/instancesPerPage)*keepPerPage))}
-	r.networks.mu.Lock()
-	defer r.networks.mu.Unlock()
-	if r.networks.byVPC == nil {
-		r.networks.byVPC = map[string]keptNetwork{}
+	pages := len(fresh.Interfaces) / instancesPerPage
+	kept = keptNetwork{Network: fresh, warnings: warnings, keepUntil: now.Add(min(keepAtMost, time.Duration(pages)*keepPerPage))}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byVPC == nil {
+		s.byVPC = map[string]keptNetwork{}
 	}
-	r.networks.byVPC[r.VPC.ID] = kept
+	s.byVPC[vpcID] = kept
 	return kept, nil
 }

@@ -1,7 +1,6 @@
 package nodeclass
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -13,94 +12,74 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-// resolution is one pass over one class. Each step fills its part of Resolved and of the status.
-type resolution struct {
-	*Controller
-	Resolved
-	class *v1alpha1.IBMNodeClass
-	ibm   *ibmcloud.Client
-	vpcs  []ibmcloud.VPC
-	// allSubnets are the VPC's, and subnets those that the spec allows.
-	allSubnets, subnets []joinery.Subnet
-	// hostProfiles are those that the class's dedicated host takes, if it has one.
-	hostProfiles []string
-	findings     joinery.Report
+// outcome is how one step ended.
+type outcome int
+
+const (
+	// unsure means that a call failed, in this step or in one that it needs.
+	unsure outcome = iota
+	// blocked means that a step that it needs found a mistake.
+	blocked
+	mistaken
+	passed
+)
+
+// progress turns the steps of one resolution into conditions.
+type progress struct {
+	class      *v1alpha1.IBMNodeClass
+	conditions status.ConditionSet
+	outcomes   map[string]outcome
+	findings   joinery.Report
+	// err has the calls that failed.
+	err error
 }
 
-// step settles one condition. Its report is about the user's input; its error means that it could not find out.
-type step struct {
-	condition string
-	run       func(*resolution, context.Context) (joinery.Report, error)
-	// skipIKS is set for what IKS sees to itself.
-	skipIKS bool
-	needs   []string
+// step runs the work behind one condition, if the conditions that it needs have passed. The work's report is about
+// the user's input, and its error means that it could not find out. Answered is false if it did not run or had an error.
+func step[T any](p *progress, condition string, needs []string, work func() (T, joinery.Report, error)) (result T, answered bool) {
+	var nothing T
+	if i := slices.IndexFunc(needs, func(need string) bool { return p.outcomes[need] != passed }); i >= 0 {
+		if p.outcomes[needs[i]] == unsure {
+			p.setUnsure(condition, "Waiting", "needs "+needs[i])
+			return nothing, false
+		}
+		p.outcomes[condition] = blocked
+		p.conditions.SetUnknownWithReason(condition, "Waiting", "needs "+needs[i])
+		return nothing, false
+	}
+
+	result, report, err := work()
+	if errors.Is(err, ibmcloud.ErrForbidden) {
+		report.AddError("nodeclass.forbidden", "", err.Error(), "give the provider's identity the IAM role for this call")
+	} else if err != nil {
+		p.err = errors.Join(p.err, err)
+		p.setUnsure(condition, "CouldNotCheck", err.Error())
+		return nothing, false
+	}
+	p.findings = append(p.findings, report...)
+	p.outcomes[condition] = passed
+	if report.HasErrors() {
+		p.outcomes[condition] = mistaken
+	}
+	settle(p.conditions, condition, report)
+	return result, err == nil
 }
 
-func steps() []step {
-	const credentials, vpc = v1alpha1.ConditionCredentialsReady, v1alpha1.ConditionVPCReady
-	return []step{
-		{credentials, (*resolution).connect, false, nil},
-		{vpc, (*resolution).resolveVPC, false, []string{credentials}},
-		{v1alpha1.ConditionWorkerPoolReady, (*resolution).resolveWorkerPool, false, []string{vpc}},
-		{v1alpha1.ConditionImageReady, (*resolution).resolveImage, true, []string{credentials}},
-		{v1alpha1.ConditionLaunchOptionsReady, (*resolution).resolveLaunchOptions, true, []string{vpc}},
-		{v1alpha1.ConditionSubnetsReady, (*resolution).resolveSubnets, true, []string{vpc}},
-		{v1alpha1.ConditionSecurityGroupsReady, (*resolution).resolveSecurityGroups, true, []string{vpc}},
-		{v1alpha1.ConditionLoadBalancersReady, (*resolution).resolvePools, false, []string{credentials}},
-		{v1alpha1.ConditionInstanceTypesReady, (*resolution).selectTypes, false, []string{credentials}},
-		{v1alpha1.ConditionBootstrapReady, (*resolution).prepareBootstrap, true, nil},
-		{v1alpha1.ConditionNetworkReady, (*resolution).checkNetwork, true, []string{
-			v1alpha1.ConditionSubnetsReady, v1alpha1.ConditionSecurityGroupsReady, v1alpha1.ConditionBootstrapReady,
-		}},
+// setUnsure lets what was found out about this very spec stand through a bad moment at IBM or the API server.
+func (p *progress) setUnsure(condition, reason, message string) {
+	p.outcomes[condition] = unsure
+	if known := p.conditions.Get(condition); known.IsUnknown() || known.ObservedGeneration != p.class.Generation {
+		p.conditions.SetUnknownWithReason(condition, reason, message)
 	}
 }
 
-func (c *Controller) newResolution(class *v1alpha1.IBMNodeClass) *resolution {
-	return &resolution{Controller: c, class: class, Resolved: Resolved{Name: class.Name, UID: class.UID, Generation: class.Generation, Spec: class.Spec}}
-}
-
-func (r *resolution) resolve(ctx context.Context) (complete bool, err error) {
-	conditions := r.class.StatusConditions(status.WithClock(r.Clock))
-	// What was found out about this very spec stands through a bad moment at IBM or the API server.
-	unsure := func(condition, reason, message string) {
-		if known := conditions.Get(condition); known.IsUnknown() || known.ObservedGeneration != r.class.Generation {
-			conditions.SetUnknownWithReason(condition, reason, message)
+func (p *progress) allPassed() bool {
+	for _, ended := range p.outcomes {
+		if ended != passed {
+			return false
 		}
 	}
-	passed, refused := map[string]bool{}, map[string]bool{}
-	for _, s := range steps() {
-		if s.skipIKS && r.Spec.Mode() == v1alpha1.BootstrapIKS {
-			conditions.SetTrueWithReason(s.condition, "ManagedByIKS", "")
-			passed[s.condition] = true
-			continue
-		}
-		if i := slices.IndexFunc(s.needs, func(need string) bool { return !passed[need] }); i >= 0 {
-			if refused[s.condition] = refused[s.needs[i]]; refused[s.condition] {
-				conditions.SetUnknownWithReason(s.condition, "Waiting", "needs "+s.needs[i])
-			} else {
-				unsure(s.condition, "Waiting", "needs "+s.needs[i])
-			}
-			continue
-		}
-		report, stepErr := s.run(r, ctx)
-		if errors.Is(stepErr, ibmcloud.ErrForbidden) {
-			report.AddError("nodeclass.forbidden", "", stepErr.Error(), "give the provider's identity the IAM role for this call")
-			stepErr = nil
-		}
-		r.findings = append(r.findings, report...)
-		switch {
-		case stepErr != nil:
-			unsure(s.condition, "CouldNotCheck", stepErr.Error())
-			err = errors.Join(err, stepErr)
-		default:
-			settle(conditions, s.condition, report)
-			refused[s.condition] = report.HasErrors()
-			if !report.HasErrors() {
-				passed[s.condition] = true
-			}
-		}
-	}
-	return len(passed) == len(steps()), err
+	return true
 }
 
 // settle makes the condition False if the report has an error, and True otherwise.
@@ -117,13 +96,12 @@ func settle(conditions status.ConditionSet, condition string, report joinery.Rep
 	conditions.SetTrueWithReason(condition, reason, describe(report))
 }
 
-// waive turns the errors that the class's annotation lists into warnings. It is for
-// predictions that a user may know better, not for what a launch cannot do without.
-func waive(class *v1alpha1.IBMNodeClass, report joinery.Report) joinery.Report {
-	waived := strings.FieldsFunc(class.Annotations[v1alpha1.AnnotationWaive], func(r rune) bool { return r == ',' || r <= ' ' })
+// inSpec turns the paths of preflight's findings about the node's settings into those of the spec's fields.
+func inSpec(report joinery.Report) joinery.Report {
 	for i, finding := range report {
-		if finding.Severity == joinery.SeverityError && slices.Contains(waived, finding.Code) {
-			report[i].Severity, report[i].Message = joinery.SeverityWarning, finding.Message+" (waived)"
+		isAboutFacts := finding.Path == "" || strings.HasPrefix(finding.Path, "cluster") || strings.HasPrefix(finding.Path, "subnet ")
+		if !isAboutFacts && !strings.HasPrefix(finding.Code, "network.") {
+			report[i].Path = "spec." + strings.Replace(finding.Path, "postJoinScript", "userDataAppend", 1)
 		}
 	}
 	return report

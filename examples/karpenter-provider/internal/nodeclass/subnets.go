@@ -11,110 +11,152 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/internal/suggest"
 	"github.com/joinery/joinery/placement"
+	"github.com/joinery/joinery/preflight"
 )
+
+// subnetSelection has all of the VPC's subnets, and those that the spec allows, both sorted by zone and name.
+type subnetSelection struct {
+	all     []joinery.Subnet
+	allowed []joinery.Subnet
+}
+
+func (s subnetSelection) allowedIDs() []string {
+	var ids []string
+	for _, subnet := range s.allowed {
+		ids = append(ids, subnet.ID)
+	}
+	return ids
+}
+
+func (s subnetSelection) excludedIDs() []string {
+	allowed := s.allowedIDs()
+	var ids []string
+	for _, subnet := range s.all {
+		if !slices.Contains(allowed, subnet.ID) {
+			ids = append(ids, subnet.ID)
+		}
+	}
+	return ids
+}
+
+func (s subnetSelection) zones() []string {
+	var zones []string
+	for _, subnet := range s.allowed {
+		zones = append(zones, subnet.Zone)
+	}
+	return slices.Compact(zones)
+}
+
+func (s subnetSelection) status() []v1alpha1.Subnet {
+	var subnets []v1alpha1.Subnet
+	for _, subnet := range s.allowed {
+		subnets = append(subnets, v1alpha1.Subnet{Resource: identifySubnet(subnet), Zone: subnet.Zone})
+	}
+	return subnets
+}
 
 func identifySubnet(s joinery.Subnet) v1alpha1.Resource {
 	return v1alpha1.Resource{ID: s.ID, Name: s.Name}
 }
 
-func (r *resolution) resolveSubnets(ctx context.Context) (report joinery.Report, err error) {
-	readAt := r.Clock.Now()
-	if r.allSubnets, err = r.ibm.Subnets(ctx, r.VPC.ID); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(r.allSubnets, func(a, b joinery.Subnet) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name)) })
-	r.Placer.SetSubnets(r.allSubnets, readAt)
-
-	strategy := ptr.Deref(r.Spec.PlacementStrategy, v1alpha1.PlacementStrategy{})
-	selection := ptr.Deref(strategy.SubnetSelection, v1alpha1.SubnetSelection{})
-	r.Placement.Strategy, r.Placement.MinFreeIPs = cmp.Or(placement.Strategy(strategy.ZoneBalance), placement.Balanced), int(selection.MinimumAvailableIPs)
-	r.subnets = slices.Clone(r.allSubnets)
-	if report, err = r.keepNamed(ctx); err == nil && !report.HasErrors() {
-		report, err = r.keepTagged(ctx, tagList(selection.RequiredTags))
-	}
-	if err != nil {
-		return nil, err
-	}
-	r.class.Status.Subnets = nil
-	if report.HasErrors() {
-		return report, nil
-	}
-
-	var full []string
-	for _, subnet := range r.subnets {
-		r.Subnets, r.Zones = append(r.Subnets, subnet.ID), slices.Compact(append(r.Zones, subnet.Zone))
-		r.class.Status.Subnets = append(r.class.Status.Subnets, v1alpha1.Subnet{Resource: identifySubnet(subnet), Zone: subnet.Zone})
-		if subnet.Unavailable != "" {
-			full = append(full, fmt.Sprintf("%s (it is %s)", subnet.Name, subnet.Unavailable))
-		} else if subnet.AvailableIPs < max(1, r.Placement.MinFreeIPs) {
-			full = append(full, subnet.Name)
-		}
-	}
-	for _, subnet := range r.allSubnets {
-		if !slices.Contains(r.Subnets, subnet.ID) {
-			r.ExcludedSubnets = append(r.ExcludedSubnets, subnet.ID)
-		}
-	}
-	r.Placement.Subnets = r.Subnets
-	if len(full) > 0 {
-		add := report.AddWarning
-		if len(full) == len(r.subnets) {
-			add = report.AddError
-		}
-		add("nodeclass.subnet-full", "spec.subnet", "too few addresses are free in "+strings.Join(full, ", "), "add a subnet, or free some")
-	}
-	return waive(r.class, report), nil
+func subnetRulesOf(spec v1alpha1.IBMNodeClassSpec) v1alpha1.SubnetSelection {
+	return ptr.Deref(ptr.Deref(spec.PlacementStrategy, v1alpha1.PlacementStrategy{}).SubnetSelection, v1alpha1.SubnetSelection{})
 }
 
-// keepNamed narrows the subnets to the spec's subnet and zone.
-func (r *resolution) keepNamed(ctx context.Context) (report joinery.Report, _ error) {
-	if wanted := r.Spec.Subnet; wanted != "" {
-		subnet, ok := lookUp(&report, "spec.subnet", "subnet", wanted, r.subnets, identifySubnet)
-		if !ok {
-			everywhere, err := r.ibm.Subnets(ctx, "")
-			if i := slices.IndexFunc(everywhere, func(s joinery.Subnet) bool { return s.ID == wanted || s.Name == wanted }); i >= 0 {
-				report[0].Code, report[0].Message = "nodeclass.subnet-vpc", fmt.Sprintf("the subnet is in VPC %s, not in %s", everywhere[i].VPC, r.VPC.Name)
-			}
-			return report, err
-		}
-		r.subnets = []joinery.Subnet{subnet}
+func placementOf(spec v1alpha1.IBMNodeClassSpec, hostZone string, usableSubnets []string) placement.Request {
+	strategy := ptr.Deref(spec.PlacementStrategy, v1alpha1.PlacementStrategy{})
+	return placement.Request{
+		Strategy:   cmp.Or(placement.Strategy(strategy.ZoneBalance), placement.Balanced),
+		PinnedZone: hostZone,
+		Subnets:    usableSubnets,
+		MinFreeIPs: int(subnetRulesOf(spec).MinimumAvailableIPs),
 	}
-	zone := cmp.Or(r.Spec.Zone, r.Placement.PinnedZone)
-	var otherZones []string
-	r.subnets = slices.DeleteFunc(r.subnets, func(s joinery.Subnet) bool {
-		otherZones = append(otherZones, s.Zone)
-		return zone != "" && s.Zone != zone
-	})
+}
+
+// selectSubnets narrows by the zone of the class's dedicated host too, if it has one.
+func selectSubnets(
+	ctx context.Context, ibm *ibmcloud.Client, spec v1alpha1.IBMNodeClassSpec, vpc ibmcloud.VPC, hostZone string, waivers preflight.Waivers,
+) (subnetSelection, joinery.Report, error) {
+	all, err := ibm.Subnets(ctx, vpc.ID)
+	if err != nil {
+		return subnetSelection{}, nil, err
+	}
+	slices.SortFunc(all, func(a, b joinery.Subnet) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name)) })
+	rules := subnetRulesOf(spec)
+
+	allowed, report, err := keepNamed(ctx, ibm, all, spec.Subnet, vpc)
+	if err == nil && !report.HasErrors() {
+		allowed, report = keepInZone(allowed, cmp.Or(spec.Zone, hostZone), spec.Subnet != "")
+	}
+	if err == nil && !report.HasErrors() {
+		allowed, report, err = keepTagged(ctx, ibm, allowed, tagList(rules.RequiredTags), vpc)
+	}
+	if err != nil || report.HasErrors() {
+		return subnetSelection{all: all}, report, err
+	}
+	_, report = preflight.CheckSubnets(allowed, int(rules.MinimumAvailableIPs), waivers)
+	return subnetSelection{all: all, allowed: allowed}, inSpec(report), nil
+}
+
+func keepNamed(ctx context.Context, ibm *ibmcloud.Client, subnets []joinery.Subnet, wanted string, vpc ibmcloud.VPC) ([]joinery.Subnet, joinery.Report, error) {
+	if wanted == "" {
+		return subnets, nil, nil
+	}
+	var report joinery.Report
+	if subnet, ok := lookUp(&report, "spec.subnet", "subnet", wanted, subnets, identifySubnet); ok {
+		return []joinery.Subnet{subnet}, nil, nil
+	}
+	everywhere, err := ibm.Subnets(ctx, "")
+	if i := slices.IndexFunc(everywhere, func(s joinery.Subnet) bool { return s.ID == wanted || s.Name == wanted }); i >= 0 {
+		report[0].Code = "nodeclass.subnet-vpc"
+		report[0].Message = fmt.Sprintf("the subnet is in VPC %s, not in %s", everywhere[i].VPC, vpc.Name)
+	}
+	return nil, report, err
+}
+
+func keepInZone(subnets []joinery.Subnet, zone string, subnetIsNamed bool) ([]joinery.Subnet, joinery.Report) {
+	var kept []joinery.Subnet
+	var zones []string
+	for _, subnet := range subnets {
+		zones = append(zones, subnet.Zone)
+		if zone == "" || subnet.Zone == zone {
+			kept = append(kept, subnet)
+		}
+	}
+	var report joinery.Report
 	switch {
-	case len(r.subnets) > 0:
-	case r.Spec.Subnet != "":
-		report.AddError("nodeclass.subnet-zone", "spec.subnet", fmt.Sprintf("the subnet is in %s, and nodes must be in %s", otherZones[0], zone), "leave spec.subnet or spec.zone out")
+	case len(kept) > 0:
+	case subnetIsNamed:
+		report.AddError("nodeclass.subnet-zone", "spec.subnet", fmt.Sprintf("the subnet is in %s, and nodes must be in %s", zones[0], zone), "leave spec.subnet or spec.zone out")
 	case zone != "":
-		report.AddError("nodeclass.not-found", "spec.zone", "the VPC has no subnet in "+zone, suggest.Fix(zone, otherZones))
+		report.AddError("nodeclass.not-found", "spec.zone", "the VPC has no subnet in "+zone, suggest.Fix(zone, zones))
 	default:
 		report.AddError("nodeclass.not-found", "spec.vpc", "the VPC has no subnet", "create one in each zone")
 	}
-	return report, nil
+	return kept, report
 }
 
-func (r *resolution) keepTagged(ctx context.Context, required []string) (report joinery.Report, _ error) {
+func keepTagged(ctx context.Context, ibm *ibmcloud.Client, subnets []joinery.Subnet, required []string, vpc ibmcloud.VPC) ([]joinery.Subnet, joinery.Report, error) {
 	if len(required) == 0 {
-		return nil, nil
+		return subnets, nil, nil
 	}
 	var kept []joinery.Subnet
-	for _, subnet := range r.subnets {
-		tags, err := r.ibm.SubnetTags(ctx, r.VPC, subnet)
+	for _, subnet := range subnets {
+		tags, err := ibm.SubnetTags(ctx, vpc, subnet)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if !slices.ContainsFunc(required, func(tag string) bool { return !slices.Contains(tags, strings.ToLower(tag)) }) {
 			kept = append(kept, subnet)
 		}
 	}
-	if r.subnets = kept; len(kept) == 0 {
-		report.AddError("nodeclass.not-found", "spec.placementStrategy.subnetSelection.requiredTags", "no subnet has the tags "+strings.Join(required, ", "), "tag one, or require fewer")
+	var report joinery.Report
+	if len(kept) == 0 {
+		report.AddError("nodeclass.not-found", "spec.placementStrategy.subnetSelection.requiredTags",
+			"no subnet has the tags "+strings.Join(required, ", "), "tag one, or require fewer")
 	}
-	return report, nil
+	return kept, report, nil
 }

@@ -1,7 +1,6 @@
 package nodeclass
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,81 +12,104 @@ import (
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/alloweduse"
 	"github.com/joinery/joinery/instancetype"
 )
 
 // iksMemoryFraction stands in for what IKS reserves, up to a quarter of a small worker, since we do not set its kubelet.
 const iksMemoryFraction = 0.25
 
-// selectTypes narrows by the image and the zones only if those resolved, so that a wrong profile is reported beside them.
-func (r *resolution) selectTypes(ctx context.Context) (joinery.Report, error) {
-	region := r.Account.Region(r.Spec.Region)
-	snapshot := region.Catalog.Get(ctx, r.ibm)
-	if snapshot.ProfilesAt.IsZero() {
-		// The built-in profiles may lack those of running nodes, which Karpenter would then replace.
-		return nil, errors.Join(errors.New("IBM has not listed the region's profiles yet"), snapshot.Err)
-	}
-	r.notePrices(snapshot)
+// TypeSelection is the instance types of a class.
+type TypeSelection struct {
+	// Types are those that the class allows, cheapest first.
+	Types []instancetype.Type
+	// OptedIn names the opt-in types that the class itself asks for. The rest are for NodePools that do.
+	OptedIn []string
+	// ExcludedTypes are those that IBM lists and the spec rules out. Nodes drift for these, and not for what a list merely lacks.
+	ExcludedTypes []string
+	Overhead      instancetype.Overhead
+}
 
-	requirements, field, report := requirementsOf(r.Spec)
-	r.Overhead = requirements.Overhead
-	r.Overhead.VMMemoryFraction, r.Overhead.BootVolumeGB = r.VMMemoryFraction, int(r.Instance.BootVolume.SizeGB)
-	if r.WorkerPool != nil {
-		requirements, field = instancetype.Requirements{Names: []string{r.WorkerPool.Profile}}, "spec.iksWorkerPoolID"
-		r.Overhead = instancetype.Overhead{VMMemoryFraction: iksMemoryFraction}
-	} else {
-		r.Overhead.Observed = region.Observed(r.Image.ID, r.Overhead.BootVolumeGB)
-	}
-	if report = append(report, at(field, snapshot.Catalog.Check(requirements))...); report.HasErrors() {
-		return report, nil
-	}
+// typeLimits is what other steps have found. One that failed leaves its part empty, so that a wrong profile is reported beside its mistake.
+type typeLimits struct {
+	image        ibmcloud.Image
+	bootVolumeGB int
+	zones        []string
+	// hostProfiles are those that the class's dedicated host takes.
+	hostProfiles     []string
+	workerPool       *ibmcloud.WorkerPool
+	vmMemoryFraction float64
+}
 
-	for _, t := range snapshot.Catalog.Select(requirements) {
+func selectTypes(catalog *instancetype.Catalog, spec v1alpha1.IBMNodeClassSpec, limits typeLimits) (TypeSelection, joinery.Report) {
+	requirements, field, report := requirementsOf(spec)
+	selection := TypeSelection{Overhead: requirements.Overhead}
+	selection.Overhead.VMMemoryFraction = limits.vmMemoryFraction
+	selection.Overhead.BootVolumeGB = limits.bootVolumeGB
+	if limits.workerPool != nil {
+		requirements = instancetype.Requirements{Names: []string{limits.workerPool.Profile}}
+		field = "spec.iksWorkerPoolID"
+		selection.Overhead = instancetype.Overhead{VMMemoryFraction: iksMemoryFraction}
+	}
+	if report = append(report, at(field, catalog.Check(requirements))...); report.HasErrors() {
+		return selection, report
+	}
+	for _, t := range catalog.Select(requirements) {
 		if t.OptIn() {
-			r.OptedIn = append(r.OptedIn, t.Name)
+			selection.OptedIn = append(selection.OptedIn, t.Name)
 		}
 	}
 	// A NodePool can ask for the others.
 	requirements.AllowOptIn = true
-	r.Types = snapshot.Catalog.Select(requirements)
-	r.ExcludedTypes = excludedTypes(snapshot.Catalog, requirements)
-	if architecture := r.Image.Architecture; architecture != "" {
-		r.Types = slices.DeleteFunc(r.Types, func(t instancetype.Type) bool { return t.Architecture != architecture })
-		if len(r.Types) == 0 {
-			report.AddError("nodeclass.image-architecture", "spec.image",
-				fmt.Sprintf("%s is for %s, and no profile that %s allows is", r.Image.Name, architecture, field), "change one of the two")
-			return report, nil
-		}
-	}
-	if report = append(report, r.narrowToImageAndHost(field)...); report.HasErrors() {
-		return report, nil
-	}
-	if len(r.Zones) > 0 && !slices.ContainsFunc(r.Types, func(t instancetype.Type) bool { return len(r.ZonesFor(t)) > 0 }) {
-		report.AddError("instancetype.none-fits", field, "no allowed profile is offered with this image in "+strings.Join(r.Zones, ", "), "allow other profiles or zones")
-	}
-	return report, nil
+	selection.ExcludedTypes = excludedTypes(catalog, requirements)
+	types, findings := keepLaunchable(catalog.Select(requirements), field, limits)
+	selection.Types = types
+	return selection, append(report, findings...)
 }
 
-// narrowToImageAndHost leaves out the types that IBM would refuse with the class's image or dedicated host.
-func (r *resolution) narrowToImageAndHost(field string) (report joinery.Report) {
-	var err error
-	if r.Types, err = keepAllowedByImage(r.Image.AllowedUse, r.Types); err != nil {
+// keepLaunchable leaves out the types that IBM would refuse with the class's image or dedicated host.
+func keepLaunchable(types []instancetype.Type, field string, limits typeLimits) ([]instancetype.Type, joinery.Report) {
+	var report joinery.Report
+	image := limits.image
+	types = slices.DeleteFunc(types, func(t instancetype.Type) bool {
+		return image.Architecture != "" && t.Architecture != image.Architecture
+	})
+	if len(types) == 0 {
+		report.AddError("nodeclass.image-architecture", "spec.image",
+			fmt.Sprintf("%s is for %s, and no profile that %s allows is", image.Name, image.Architecture, field), "change one of the two")
+		return nil, report
+	}
+
+	types, err := alloweduse.Filter(image.AllowedUse, types)
+	if err != nil {
 		report.AddWarning("nodeclass.image-allowed-use", "spec.image",
-			fmt.Sprintf("the allowed use %q cannot be evaluated, so IBM may refuse some profiles: %v", r.Image.AllowedUse, err), "")
+			fmt.Sprintf("the allowed use %q cannot be evaluated, so IBM may refuse some profiles: %v", image.AllowedUse, err), "")
 	}
-	if len(r.Types) == 0 {
+	if len(types) == 0 {
 		report.AddError("nodeclass.image-allowed-use", "spec.image",
-			fmt.Sprintf("%s may be used only where %s, and no profile that %s allows meets that", r.Image.Name, r.Image.AllowedUse, field), "change one of the two")
-		return report
+			fmt.Sprintf("%s may be used only where %s, and no profile that %s allows meets that", image.Name, image.AllowedUse, field), "change one of the two")
+		return nil, report
 	}
-	if len(r.hostProfiles) == 0 {
-		return report
+
+	if len(limits.hostProfiles) > 0 {
+		types = slices.DeleteFunc(types, func(t instancetype.Type) bool { return !slices.Contains(limits.hostProfiles, t.Name) })
 	}
-	r.Types = slices.DeleteFunc(r.Types, func(t instancetype.Type) bool { return !slices.Contains(r.hostProfiles, t.Name) })
-	if len(r.Types) == 0 {
-		report.AddError("instancetype.none-fits", field, "the dedicated host takes no allowed profile", "allow one of "+strings.Join(r.hostProfiles, ", "))
+	isOffered := func(t instancetype.Type) bool { return len(zonesFor(t, image, limits.zones)) > 0 }
+	switch {
+	case len(types) == 0:
+		report.AddError("instancetype.none-fits", field, "the dedicated host takes no allowed profile", "allow one of "+strings.Join(limits.hostProfiles, ", "))
+	case len(limits.zones) > 0 && !slices.ContainsFunc(types, isOffered):
+		report.AddError("instancetype.none-fits", field,
+			"no allowed profile is offered with this image in "+strings.Join(limits.zones, ", "), "allow other profiles or zones")
 	}
-	return report
+	return types, report
+}
+
+func zonesFor(t instancetype.Type, image ibmcloud.Image, zones []string) []string {
+	return slices.DeleteFunc(slices.Clone(zones), func(zone string) bool {
+		return !t.OfferedIn(zone) || len(image.Zones) > 0 && !slices.Contains(image.Zones, zone)
+	})
 }
 
 // excludedTypes returns the sorted names of the catalogue's types that the requirements rule out.
@@ -106,20 +128,25 @@ func excludedTypes(catalog *instancetype.Catalog, requirements instancetype.Requ
 	return excluded
 }
 
-func (r *resolution) notePrices(snapshot instancetype.Snapshot) {
-	conditions, estimated := r.class.StatusConditions(status.WithClock(r.Clock)), 0.0
+// notePrices shows where the prices come from. It is an error if the profiles are the built-in ones, which may be out of date.
+func notePrices(conditions status.ConditionSet, region string, snapshot instancetype.Snapshot) error {
+	if snapshot.ProfilesAt.IsZero() {
+		return errors.Join(errors.New("IBM has not listed the region's profiles yet"), snapshot.Err)
+	}
+	estimated := 0.0
 	if estimates, some := snapshot.Catalog.Estimates(); some || snapshot.PricesAt.IsZero() {
 		conditions.SetFalse(v1alpha1.ConditionPricesCurrent, "Estimates", estimates.String())
 		estimated = 1
 	} else {
 		conditions.SetTrueWithReason(v1alpha1.ConditionPricesCurrent, "GlobalCatalog", "read at "+snapshot.PricesAt.UTC().Format(time.RFC3339))
 	}
-	metrics.PricesEstimated.WithLabelValues(r.Spec.Region).Set(estimated)
+	metrics.PricesEstimated.WithLabelValues(region).Set(estimated)
 	for _, t := range snapshot.Catalog.Types() {
 		if nanos, known := t.HourlyPrice.Nanos(); known {
-			metrics.Prices.WithLabelValues(r.Spec.Region, t.Name).Set(float64(nanos) / 1e9)
+			metrics.Prices.WithLabelValues(region, t.Name).Set(float64(nanos) / 1e9)
 		}
 	}
+	return nil
 }
 
 func requirementsOf(spec v1alpha1.IBMNodeClassSpec) (requirements instancetype.Requirements, field string, report joinery.Report) {

@@ -10,33 +10,40 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-// resolveVPC leaves the last VPC in the status when the lookup fails, since instances there are still ours to find.
-func (r *resolution) resolveVPC(context.Context) (report joinery.Report, _ error) {
-	identify := func(v ibmcloud.VPC) v1alpha1.Resource { return v1alpha1.Resource{ID: v.ID, Name: v.Name} }
-	if vpc, ok := lookUp(&report, "spec.vpc", "VPC", r.Spec.VPC, r.vpcs, identify); ok {
-		r.VPC, r.class.Status.VPC = vpc, new(identify(vpc))
-		r.Instance.VPC = vpc.ID
-	}
-	return report, nil
+func identifyVPC(vpc ibmcloud.VPC) v1alpha1.Resource {
+	return v1alpha1.Resource{ID: vpc.ID, Name: vpc.Name}
 }
 
-func (r *resolution) resolveSecurityGroups(ctx context.Context) (report joinery.Report, _ error) {
-	groups, err := r.ibm.SecurityGroups(ctx, r.VPC.ID)
+func findVPC(wanted string, vpcs []ibmcloud.VPC) (ibmcloud.VPC, joinery.Report) {
+	var report joinery.Report
+	vpc, _ := lookUp(&report, "spec.vpc", "VPC", wanted, vpcs, identifyVPC)
+	return vpc, report
+}
+
+func findSecurityGroups(ctx context.Context, ibm *ibmcloud.Client, wanted []string, vpc ibmcloud.VPC) ([]v1alpha1.Resource, joinery.Report, error) {
+	groups, err := ibm.SecurityGroups(ctx, vpc.ID)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	wanted := r.Spec.SecurityGroups
 	if len(wanted) == 0 {
-		wanted = []string{r.VPC.DefaultSecurityGroup}
+		wanted = []string{vpc.DefaultSecurityGroup}
 	}
-	r.class.Status.SecurityGroups = nil
+	var found []v1alpha1.Resource
+	var report joinery.Report
 	for i, name := range wanted {
 		group, ok := lookUp(&report, fmt.Sprintf("spec.securityGroups[%d]", i), "security group", name, groups, identifyResource)
-		if ok && !slices.Contains(r.Instance.SecurityGroups, group.ID) {
-			r.Instance.SecurityGroups = append(r.Instance.SecurityGroups, group.ID)
-			r.class.Status.SecurityGroups = append(r.class.Status.SecurityGroups, identifyResource(group))
+		if ok && !slices.Contains(found, identifyResource(group)) {
+			found = append(found, identifyResource(group))
 		}
 	}
-	slices.Sort(r.Instance.SecurityGroups)
-	return report, nil
+	return found, report, nil
+}
+
+func sortedIDs(resources []v1alpha1.Resource) []string {
+	var ids []string
+	for _, resource := range resources {
+		ids = append(ids, resource.ID)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }

@@ -10,24 +10,25 @@ import (
 	"github.com/joinery/joinery/ibmcloud"
 )
 
-func (r *resolution) resolveWorkerPool(ctx context.Context) (report joinery.Report, _ error) {
-	if r.Spec.Mode() != v1alpha1.BootstrapIKS {
-		return nil, nil
+// findWorkerPool returns nil for a class that is not for IKS.
+func findWorkerPool(ctx context.Context, ibm *ibmcloud.Client, spec v1alpha1.IBMNodeClassSpec) (_ *ibmcloud.WorkerPool, report joinery.Report, _ error) {
+	if spec.Mode() != v1alpha1.BootstrapIKS {
+		return nil, nil, nil
 	}
 	// The spec may have the cluster's name, and provider IDs always have its ID.
 	var pools []ibmcloud.WorkerPool
-	cluster, err := r.ibm.ClusterID(ctx, r.Spec.IKSClusterID)
+	cluster, err := ibm.ClusterID(ctx, spec.IKSClusterID)
 	if err == nil {
-		pools, err = r.ibm.WorkerPools(ctx, cluster)
+		pools, err = ibm.WorkerPools(ctx, cluster)
 	}
 	if errors.Is(err, ibmcloud.ErrNotFound) {
-		report.AddError("nodeclass.not-found", "spec.iksClusterID", fmt.Sprintf("there is no IKS cluster %q", r.Spec.IKSClusterID), "see `ibmcloud ks cluster ls`")
-		return report, nil
+		report.AddError("nodeclass.not-found", "spec.iksClusterID", fmt.Sprintf("there is no IKS cluster %q", spec.IKSClusterID), "see `ibmcloud ks cluster ls`")
+		return nil, report, nil
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	const field = "spec.iksWorkerPoolID"
-	wanted := r.Spec.IKSWorkerPoolID
+	wanted := spec.IKSWorkerPoolID
 	if wanted == "" && len(pools) == 1 {
 		wanted = pools[0].ID
 	}
@@ -37,13 +38,12 @@ func (r *resolution) resolveWorkerPool(ctx context.Context) (report joinery.Repo
 	case len(pool.Zones) != 1:
 		report.AddError("nodeclass.worker-pool", field, fmt.Sprintf("pool %s has %d zones, and a resize adds a worker in each", pool.Name, len(pool.Zones)),
 			"use a pool with one zone, and a class for each zone")
-	case r.Spec.Zone != "" && r.Spec.Zone != pool.Zones[0]:
+	case spec.Zone != "" && spec.Zone != pool.Zones[0]:
 		report.AddError("nodeclass.worker-pool", "spec.zone", fmt.Sprintf("pool %s is in %s", pool.Name, pool.Zones[0]), "leave spec.zone out")
 	case pool.Autoscaled:
 		report.AddError("nodeclass.worker-pool", field, "IBM's cluster autoscaler resizes pool "+pool.Name+" too", "switch it off for this pool")
 	default:
-		r.WorkerPool, r.Zones, r.NoSpot = &pool, pool.Zones, true
-		r.Bootstrap.ProviderIDPrefix = ibmcloud.ProviderIDPrefix("", r.VPC.Account, pool.Cluster, r.Spec.Region)
+		return &pool, nil, nil
 	}
-	return report, nil
+	return nil, report, nil
 }

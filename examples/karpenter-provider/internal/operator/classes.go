@@ -9,17 +9,20 @@ import (
 
 func newClassController(s *Shared, o Options, observers []nodeclass.Observer, awaitsOrphans func(context.Context, *v1alpha1.IBMNodeClass) (bool, error)) *nodeclass.Controller {
 	return &nodeclass.Controller{
-		Client:           s.Client,
-		Kube:             s.Kube,
-		Account:          s.Account,
-		Placer:           s.Placer,
-		Store:            s.Classes,
-		Owner:            s.Owner,
-		Namespace:        o.Namespace,
-		VMMemoryFraction: o.VMMemoryFraction,
-		Clock:            s.Clock,
-		Observers:        observers,
-		Wakeups:          s.Wakeups,
-		AwaitsOrphans:    awaitsOrphans,
+		Client: s.Client,
+		Resolver: &nodeclass.Resolver{
+			Kube:             s.Kube,
+			Account:          s.Account,
+			Owner:            s.Owner,
+			Namespace:        o.Namespace,
+			VMMemoryFraction: o.VMMemoryFraction,
+			Clock:            s.Clock,
+		},
+		Placer:        s.Placer,
+		Store:         s.Classes,
+		Clock:         s.Clock,
+		Observers:     observers,
+		Wakeups:       s.Wakeups,
+		AwaitsOrphans: awaitsOrphans,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/iks"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/launch"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/join"
 )
 
 // launchPart offers instance types and launches them.
@@ -20,7 +21,7 @@ type launchPart struct {
 func newLaunchPart(s *Shared, o Options, workers *iks.Workers) launchPart {
 	launcher := &launch.Launcher{
 		Client:   s.Client,
-		Tokens:   s.Kube.CoreV1().Secrets(metav1.NamespaceSystem),
+		Tokens:   &join.Tokens{Secrets: s.Kube.CoreV1().Secrets(metav1.NamespaceSystem)},
 		Account:  s.Account,
 		Classes:  s.Classes,
 		Placer:   s.Placer,
@@ -33,7 +34,7 @@ func newLaunchPart(s *Shared, o Options, workers *iks.Workers) launchPart {
 	if o.Core.FeatureGates.NodeOverlay {
 		launcher.Overlays = s.Overlays
 	}
-	calibrator := &launch.Calibrator{Launcher: launcher}
+	calibrator := &launch.Calibrator{Client: s.Client, Classes: s.Classes}
 	return launchPart{
 		launcher:  launcher,
 		observers: []nodeclass.Observer{{Condition: v1alpha1.ConditionLaunchesAccepted, Report: s.Refusals.Report}},

@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 )
 
 // startLedger must run before this process takes the lease. If there is no ledger yet, the lease's last renewal

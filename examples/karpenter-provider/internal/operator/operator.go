@@ -35,12 +35,12 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/drift"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/instance"
-	"github.com/joinery/joinery/examples/karpenter-provider/internal/ledger"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/metrics"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/provider"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/refusal"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/ibmcloud/ledger"
 	"github.com/joinery/joinery/placement"
 )
 

@@ -1,15 +1,14 @@
-package join
+package joining
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedv1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -18,12 +17,14 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/nodeclass"
+	"github.com/joinery/joinery/join"
 )
 
 // Gate lifts a node's CNI taint once its agent is Ready, and replaces a node whose agent never is.
-// A Node can be Ready well before that, as soon as a CNI configuration file exists. It reads only from the cache.
+// It reads only from the cache.
 type Gate struct {
 	Client   client.Client
+	Nodes    typedv1.NodeInterface
 	Classes  *nodeclass.Store
 	Recorder events.Recorder
 	Clock    clock.Clock
@@ -43,21 +44,20 @@ func (g *Gate) Pass(ctx context.Context) error {
 }
 
 func (g *Gate) look(ctx context.Context, claim *karpv1.NodeClaim) error {
-	isGate := func(t corev1.Taint) bool { return t.Key == v1alpha1.TaintCNINotReady }
 	var node corev1.Node
-	if err := g.Client.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, &node, client.UnsafeDisableDeepCopy); err != nil || !slices.ContainsFunc(node.Spec.Taints, isGate) {
+	if err := g.Client.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, &node, client.UnsafeDisableDeepCopy); err != nil || !join.IsGated(&node) {
 		return err
 	}
 	var pods corev1.PodList
 	if err := g.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node.Name}); err != nil {
 		return err
 	}
-	agent, class := claim.Annotations[v1alpha1.AnnotationCNIDaemonSet], g.Classes.Get(claim.Spec.NodeClassRef.Name)
-	if agent == "" || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return isReadyPodOf(agent, &pod) }) {
-		open := node.DeepCopy()
-		open.Spec.Taints = slices.DeleteFunc(open.Spec.Taints, isGate)
-		return g.Client.Patch(ctx, open, client.MergeFromWithOptions(&node, client.MergeFromWithOptimisticLock{}))
+	agent := claim.Annotations[v1alpha1.AnnotationCNIDaemonSet]
+	gate := join.Gate{Nodes: g.Nodes, DaemonSet: agent}
+	if open, err := gate.TryOpen(ctx, &node, pods.Items); open || err != nil {
+		return err
 	}
+	class := g.Classes.Get(claim.Spec.NodeClassRef.Name)
 	if class == nil {
 		return nil
 	}
@@ -65,12 +65,6 @@ func (g *Gate) look(ctx context.Context, claim *karpv1.NodeClaim) error {
 		return cloud.End(ctx, g.Client, g.Recorder, claim, "CNINotReady", fmt.Sprintf("No pod of DaemonSet %s was Ready on node %s within %v", agent, node.Name, timeout))
 	}
 	return nil
-}
-
-func isReadyPodOf(daemonSet string, pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOf(pod)
-	return owner != nil && owner.Kind == "DaemonSet" && pod.Namespace+"/"+owner.Name == daemonSet &&
-		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
 }
 
 func registeredAt(claim *karpv1.NodeClaim, node *corev1.Node) time.Time {

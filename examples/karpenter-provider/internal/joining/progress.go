@@ -1,14 +1,17 @@
-package join
+package joining
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	typedv1 "k8s.io/client-go/kubernetes/typed/certificates/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -16,6 +19,7 @@ import (
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/join"
 )
 
 // overdue is well past a slow boot, and before Karpenter deletes the claim at 15 minutes.
@@ -24,6 +28,7 @@ const overdue = 10 * time.Minute
 // Progress leaves an event on a claim whose node is overdue, to say how far it got. It is not safe for concurrent use.
 type Progress struct {
 	Client   client.Client
+	Requests typedv1.CertificateSigningRequestInterface
 	Account  *cloud.Account
 	Owner    ibmcloud.Owner
 	Recorder events.Recorder
@@ -36,6 +41,10 @@ type Progress struct {
 func (p *Progress) Pass(ctx context.Context) error {
 	claims, err := cloud.Claims(ctx, p.Client)
 	told := map[types.UID]bool{}
+	// Most passes find no claim overdue, and so list nothing.
+	requests := sync.OnceValues(func() (*certificatesv1.CertificateSigningRequestList, error) {
+		return p.Requests.List(ctx, metav1.ListOptions{})
+	})
 	for _, claim := range claims {
 		if claim.Status.NodeName != "" || cloud.InstanceID(claim) == "" || p.Clock.Since(claim.CreationTimestamp.Time) < overdue {
 			continue
@@ -43,7 +52,11 @@ func (p *Progress) Pass(ctx context.Context) error {
 		if told[claim.UID] = p.told[claim.UID]; told[claim.UID] {
 			continue
 		}
-		stage, stageErr := p.stage(ctx, claim)
+		list, listErr := requests()
+		if listErr != nil {
+			return listErr
+		}
+		stage, stageErr := p.stage(ctx, claim, list.Items)
 		if err = errors.Join(err, stageErr); stageErr == nil {
 			cloud.Warn(p.Recorder, claim, "NodeNotRegistered", fmt.Sprintf("No node after %v: %s", overdue, stage))
 			told[claim.UID] = true
@@ -54,26 +67,15 @@ func (p *Progress) Pass(ctx context.Context) error {
 }
 
 // stage works back from the last step of a join to the first.
-func (p *Progress) stage(ctx context.Context, claim *karpv1.NodeClaim) (string, error) {
+func (p *Progress) stage(ctx context.Context, claim *karpv1.NodeClaim, requests []certificatesv1.CertificateSigningRequest) (string, error) {
 	name := cloud.InstanceName(p.Owner, claim)
 	var node corev1.Node
 	if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, &node); err == nil {
 		return fmt.Sprintf("node %s joined with the provider ID %q, and the claim has %q", name, node.Spec.ProviderID, claim.Status.ProviderID), nil
 	}
-	var requests certificatesv1.CertificateSigningRequestList
-	if err := p.Client.List(ctx, &requests, client.MatchingFields{indexNodeName: name}); err != nil {
-		return "", err
-	}
-	for _, csr := range requests.Items {
-		switch {
-		case len(csr.Status.Certificate) > 0:
-			return "the kubelet got its certificate and did not register; see `journalctl -u kubelet` on " + name, nil
-		case len(csr.Status.Conditions) > 0 && csr.Status.Conditions[0].Type != certificatesv1.CertificateApproved:
-			return "the kubelet reached the API server, and its certificate was denied: " + csr.Status.Conditions[0].Message, nil
-		}
-	}
-	if len(requests.Items) > 0 {
-		return "the kubelet asked for its certificate, and it was not signed; check the signer of kube-controller-manager", nil
+	diagnosis := join.Diagnose(name, requests)
+	if diagnosis.Stage != join.StageNoRequest {
+		return diagnosis.Message, nil
 	}
 	ibm, err := p.Account.Client(ctx, cloud.RegionOf(claim))
 	if err != nil {
@@ -83,5 +85,5 @@ func (p *Progress) stage(ctx context.Context, claim *karpv1.NodeClaim) (string, 
 	if errors.Is(err, ibmcloud.ErrNotFound) {
 		return "the instance no longer exists", nil
 	}
-	return fmt.Sprintf("instance %s is %s, and no request from it has been accepted by the API server; its console names the step that failed", name, instance.Status), err
+	return fmt.Sprintf("instance %s is %s, and %s", name, instance.Status, diagnosis.Message), err
 }

@@ -1,0 +1,229 @@
+package nodeclass
+
+import (
+	"context"
+	"time"
+
+	"github.com/awslabs/operatorpkg/status"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/clock"
+
+	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/bootstrap"
+	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
+	"github.com/joinery/joinery/ibmcloud"
+	"github.com/joinery/joinery/preflight"
+)
+
+// Resolver turns a class's names into IDs, and runs the preflight. It writes to nothing but the class that it is given.
+// It is safe for concurrent use.
+type Resolver struct {
+	Kube    kubernetes.Interface
+	Account *cloud.Account
+	Owner   ibmcloud.Owner
+	// Namespace holds the Secrets that classes name.
+	Namespace string
+	// VMMemoryFraction is the guess at what a guest keeps, until a real node has reported.
+	VMMemoryFraction float64
+	Clock            clock.Clock
+
+	networks snapshots
+}
+
+// resolution is the result of one pass over one class.
+type resolution struct {
+	// resolved is nil unless every step passed.
+	resolved *Resolved
+	findings joinery.Report
+	// subnets are all of the VPC's, as they were at subnetsReadAt.
+	subnets       []joinery.Subnet
+	subnetsReadAt time.Time
+}
+
+// Check returns what the class's conditions would say, and changes nothing.
+func (r *Resolver) Check(ctx context.Context, class *v1alpha1.IBMNodeClass) (joinery.Report, error) {
+	result, err := r.resolve(ctx, class.DeepCopy())
+	return result.findings, err
+}
+
+func waiversOf(class *v1alpha1.IBMNodeClass) preflight.Waivers {
+	return preflight.ParseWaivers(class.Annotations[v1alpha1.AnnotationWaive])
+}
+
+// resolve sets the class's status. Its error has the calls that failed.
+func (r *Resolver) resolve(ctx context.Context, class *v1alpha1.IBMNodeClass) (resolution, error) {
+	spec := class.Spec
+	p := &progress{class: class, conditions: class.StatusConditions(status.WithClock(r.Clock)), outcomes: map[string]outcome{}}
+	needsCredentials := []string{v1alpha1.ConditionCredentialsReady}
+
+	account, _ := step(p, v1alpha1.ConditionCredentialsReady, nil, func() (connection, joinery.Report, error) {
+		return connect(ctx, r.Account, spec.Region)
+	})
+	vpc, _ := step(p, v1alpha1.ConditionVPCReady, needsCredentials, func() (ibmcloud.VPC, joinery.Report, error) {
+		vpc, report := findVPC(spec.VPC, account.vpcs)
+		return vpc, report, nil
+	})
+	// The last VPC stays in the status when the lookup fails, since instances there are still ours to find.
+	if vpc.ID != "" {
+		class.Status.VPC = new(identifyVPC(vpc))
+	}
+	workerPool, _ := step(p, v1alpha1.ConditionWorkerPoolReady, []string{v1alpha1.ConditionVPCReady}, func() (*ibmcloud.WorkerPool, joinery.Report, error) {
+		return findWorkerPool(ctx, account.ibm, spec)
+	})
+	pools, _ := step(p, v1alpha1.ConditionLoadBalancersReady, needsCredentials, func() ([]PoolTarget, joinery.Report, error) {
+		return findPools(ctx, account.ibm, spec)
+	})
+
+	var result resolution
+	var node Resolved
+	var hostProfiles []string
+	if spec.Mode() == v1alpha1.BootstrapIKS {
+		node = resolveWorker(p, vpc, workerPool)
+	} else {
+		machine := r.resolveInstance(ctx, p, account.ibm, vpc)
+		node = machine.node
+		hostProfiles = machine.hostProfiles
+		result.subnets = machine.vpcSubnets
+		result.subnetsReadAt = machine.subnetsReadAt
+	}
+	types, _ := step(p, v1alpha1.ConditionInstanceTypesReady, needsCredentials, func() (TypeSelection, joinery.Report, error) {
+		region := r.Account.Region(spec.Region)
+		snapshot := region.Catalog.Get(ctx, account.ibm)
+		if err := notePrices(p.conditions, spec.Region, snapshot); err != nil {
+			return TypeSelection{}, nil, err
+		}
+		selection, report := selectTypes(snapshot.Catalog, spec, typeLimits{
+			image:            node.Image,
+			bootVolumeGB:     int(node.Instance.BootVolume.SizeGB),
+			zones:            node.Zones,
+			hostProfiles:     hostProfiles,
+			workerPool:       workerPool,
+			vmMemoryFraction: r.VMMemoryFraction,
+		})
+		if workerPool == nil {
+			selection.Overhead.Observed = region.Observed(node.Image.ID, selection.Overhead.BootVolumeGB)
+		}
+		return selection, report, nil
+	})
+
+	result.findings = p.findings
+	if p.allPassed() {
+		node.Name = class.Name
+		node.UID = class.UID
+		node.Generation = class.Generation
+		node.Spec = spec
+		node.VPC = vpc
+		node.Pools = pools
+		node.TypeSelection = types
+		result.resolved = &node
+	}
+	return result, p.err
+}
+
+// resolveWorker passes the conditions that IKS sees to itself.
+func resolveWorker(p *progress, vpc ibmcloud.VPC, pool *ibmcloud.WorkerPool) Resolved {
+	for _, condition := range []string{
+		v1alpha1.ConditionImageReady,
+		v1alpha1.ConditionLaunchOptionsReady,
+		v1alpha1.ConditionSubnetsReady,
+		v1alpha1.ConditionSecurityGroupsReady,
+		v1alpha1.ConditionBootstrapReady,
+		v1alpha1.ConditionNetworkReady,
+	} {
+		p.conditions.SetTrueWithReason(condition, "ManagedByIKS", "")
+	}
+	if pool == nil {
+		return Resolved{}
+	}
+	return Resolved{
+		WorkerPool: pool,
+		Zones:      pool.Zones,
+		NoSpot:     true,
+		Bootstrap:  bootstrap.Config{ProviderIDPrefix: ibmcloud.ProviderIDPrefix("", vpc.Account, pool.Cluster, p.class.Spec.Region)},
+	}
+}
+
+// resolvedInstance is the part of a resolution that only a class of VPC instances has.
+type resolvedInstance struct {
+	node          Resolved
+	hostProfiles  []string
+	vpcSubnets    []joinery.Subnet
+	subnetsReadAt time.Time
+}
+
+func (r *Resolver) resolveInstance(ctx context.Context, p *progress, ibm *ibmcloud.Client, vpc ibmcloud.VPC) resolvedInstance {
+	class := p.class
+	spec := class.Spec
+	waivers := waiversOf(class)
+	needsVPC := []string{v1alpha1.ConditionVPCReady}
+
+	image, answered := step(p, v1alpha1.ConditionImageReady, []string{v1alpha1.ConditionCredentialsReady}, func() (ibmcloud.Image, joinery.Report, error) {
+		return resolveImage(ctx, ibm, spec, waivers)
+	})
+	if answered {
+		class.Status.Image = statusOfImage(image)
+	}
+	options, _ := step(p, v1alpha1.ConditionLaunchOptionsReady, needsVPC, func() (launchOptions, joinery.Report, error) {
+		return resolveLaunchOptions(ctx, ibm, spec, vpc, image)
+	})
+	subnetsReadAt := r.Clock.Now()
+	subnets, answered := step(p, v1alpha1.ConditionSubnetsReady, needsVPC, func() (subnetSelection, joinery.Report, error) {
+		return selectSubnets(ctx, ibm, spec, vpc, options.target.Zone, waivers)
+	})
+	if answered {
+		class.Status.Subnets = subnets.status()
+	}
+	groups, answered := step(p, v1alpha1.ConditionSecurityGroupsReady, needsVPC, func() ([]v1alpha1.Resource, joinery.Report, error) {
+		return findSecurityGroups(ctx, ibm, spec.SecurityGroups, vpc)
+	})
+	if answered {
+		class.Status.SecurityGroups = groups
+	}
+	joining, answered := step(p, v1alpha1.ConditionBootstrapReady, nil, func() (joinSettings, joinery.Report, error) {
+		return prepareJoin(ctx, r.Kube, r.Namespace, spec, subnets.all, waivers)
+	})
+	if answered {
+		class.Status.APIServerEndpoint = joining.endpoint
+	}
+
+	needsAll := []string{v1alpha1.ConditionSubnetsReady, v1alpha1.ConditionSecurityGroupsReady, v1alpha1.ConditionBootstrapReady}
+	usable, _ := step(p, v1alpha1.ConditionNetworkReady, needsAll, func() ([]string, joinery.Report, error) {
+		// A class that is new, changed or waiting for a fix needs a fresh read.
+		last := p.conditions.Get(v1alpha1.ConditionNetworkReady)
+		snapshot, err := r.networks.read(ctx, ibm, vpc.ID, r.Clock.Now(), last.IsTrue() && last.ObservedGeneration == class.Generation)
+		if err != nil {
+			return nil, nil, err
+		}
+		usable, report := preflight.CheckNetwork(preflight.Input{
+			Cluster: joining.config.Cluster,
+			Network: snapshot.Network,
+			Waivers: waivers,
+			Node: preflight.Node{
+				Subnets:         subnets.allowed,
+				SecurityGroups:  sortedIDs(groups),
+				AllowIPSpoofing: spec.AllowIPSpoofing,
+				Image:           preflightImage(image),
+				Bootstrap:       joining.config,
+			},
+		})
+		return usable, append(inSpec(report), waivers.Apply(snapshot.warnings)...), nil
+	})
+
+	node := Resolved{
+		Image:           image,
+		Subnets:         subnets.allowedIDs(),
+		ExcludedSubnets: subnets.excludedIDs(),
+		Zones:           subnets.zones(),
+		NoSpot:          options.target.Zone != "",
+		Placement:       placementOf(spec, options.target.Zone, usable),
+		Instance:        options.instance,
+		Bootstrap:       joining.config,
+		Tags:            options.tags,
+		CNIDaemonSet:    joining.cniDaemonSet,
+		CNITimeout:      gateOf(spec).Timeout.Or(defaultCNITimeout),
+	}
+	node.Instance.SecurityGroups = sortedIDs(groups)
+	node.Bootstrap.ProviderIDPrefix = ibmcloud.ProviderIDPrefix(joining.config.Cluster.NodeProviderID, vpc.Account, string(r.Owner), spec.Region)
+	return resolvedInstance{node: node, hostProfiles: options.target.Profiles, vpcSubnets: subnets.all, subnetsReadAt: subnetsReadAt}
+}
