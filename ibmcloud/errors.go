@@ -51,6 +51,9 @@ type Error struct {
 
 func (e *Error) Error() string {
 	text := fmt.Sprintf("%s: %v: %s", e.Operation, e.kind, e.Message)
+	if e.Field != "" {
+		text += " [field " + e.Field + "]"
+	}
 	if e.Code != "" {
 		text += fmt.Sprintf(" (%d %s)", e.Status, e.Code)
 	}

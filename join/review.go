@@ -89,8 +89,11 @@ func (r *reviewer) reviewClient(
 	if objection != nil {
 		return false, r.decide(ctx, request, reason, objection)
 	}
-	if last := r.lastGrant(joiner.NodeName, all); last.keyHash != joiner.KeyHash && r.now().Sub(last.at) < registerWithin {
-		return true, nil
+	if last := r.lastGrant(joiner.NodeName, all); last.keyHash != "" && last.keyHash != joiner.KeyHash {
+		if r.now().Sub(last.at) < registerWithin {
+			return true, nil
+		}
+		r.logger.WarnContext(ctx, "approving another key, since the first registered no Node", "node", joiner.NodeName)
 	}
 	// It is noted first, since an approval whose reply is lost has still been made.
 	r.setGrant(joiner.NodeName, grant{keyHash: joiner.KeyHash, at: r.now()})

@@ -150,3 +150,19 @@ func TestIKSWorkerThatFailsEndsItsClaimAndPausesItsClass(t *testing.T) {
 	w.untilLater("the failed worker is removed", func() bool { return len(w.claims()) == 0 })
 	assert.Equal(t, users, w.workerIDs())
 }
+
+func TestIKSWorkerThatTheUserAddsAfterARefusedResizeIsKept(t *testing.T) {
+	w := newUsersPool(t, "c1")
+	w.Cloud.Override(ibmsim.Override{
+		Operations: []string{"resizeWorkerPool"},
+		Status:     http.StatusForbidden,
+		Body:       `{"code": "E0050", "description": "You may not resize."}`,
+		Times:      1,
+	})
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilRefused("default", "You may not resize")
+	w.apply(pods("web", 0))
+	require.NoError(t, w.ibm().ResizeWorkerPool(t.Context(), "c1", "c1-one", 6))
+	w.untilLater("the claim is gone", func() bool { return len(w.claims()) == 0 })
+	assert.Zero(t, w.Cloud.Calls()["removeWorker"])
+}

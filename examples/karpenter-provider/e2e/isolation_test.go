@@ -137,3 +137,28 @@ func TestCreateSeesNodeOverlays(t *testing.T) {
 	assert.Equal(t, "bx2-4x16", claim.Labels[corev1.LabelInstanceTypeStable])
 	assert.Contains(t, claim.Status.Allocatable, corev1.ResourceName("example.com/fuse"))
 }
+
+func TestFailingCreatesAndDeletesShowOnTheClass(t *testing.T) {
+	w := newWorld(t, sandbox.Options{})
+	w.applyReady("default", minimalSpec)
+	outage := func(operation string) (end func()) {
+		return w.Cloud.Override(ibmsim.Override{
+			Operations: []string{operation},
+			Status:     http.StatusServiceUnavailable,
+			Code:       "service_unavailable",
+			Message:    "try again later",
+		})
+	}
+	end := outage("create_instance")
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.untilSays("default", v1alpha1.ConditionLaunchesAccepted, "try again later")
+	assert.True(t, w.class("default").StatusConditions().Root().IsTrue())
+	end()
+	w.untilRunning(1)
+	w.until("the warning clears", func() bool { return w.says("default", v1alpha1.ConditionLaunchesAccepted) == "" })
+
+	outage("delete_instance")
+	w.apply(pods("web", 0))
+	require.NoError(t, w.Admin.Delete(t.Context(), &w.claims()[0]))
+	w.untilSays("default", v1alpha1.ConditionCleanupWorking, "try again later")
+}

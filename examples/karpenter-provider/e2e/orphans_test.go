@@ -221,3 +221,54 @@ func TestOrphanOfAReleaseWithoutALedgerIsStillCollected(t *testing.T) {
 	w.startProvider()
 	w.untilLater("the instance is collected", func() bool { return len(w.Cloud.Instances()) == 0 })
 }
+
+// Kubernetes deletes a Node whose owner is gone, and Karpenter then drains it as far as its pods allow.
+func TestNodeThatLosesItsOwnerKeepsItsInstanceWhileAPodMustNotBeDisrupted(t *testing.T) {
+	w := newWorld(t, sandbox.Options{}, collectOften)
+	w.applyReady("default", minimalSpec)
+	const protected = "template: {metadata: {annotations: {karpenter.sh/do-not-disrupt: 'true'}, "
+	w.apply(pool("web", "default"), strings.Replace(pods("web", 1), "template: {metadata: {", protected, 1))
+	w.untilRunning(1)
+	require.NoError(t, w.provider.Stop())
+	w.erase(&w.claims()[0])
+	require.NoError(t, w.Admin.DeleteAllOf(t.Context(), &karpv1.NodePool{}))
+	w.until("the Node is being deleted", func() bool { return w.nodes()[0].DeletionTimestamp != nil })
+
+	w.startProvider()
+	w.letTimePass(30 * time.Minute)
+	assert.Zero(t, w.Cloud.Calls()["delete_instance"])
+	assert.Contains(t, w.events("NodeClaimMissing"), "is being drained")
+}
+
+func TestOneListThatSaysStoppedAndOneNotFoundEndNoClaim(t *testing.T) {
+	w := newWorldWithNode(t)
+	machine := w.Cloud.Instances()[0]
+	w.Cloud.Override(ibmsim.Override{
+		Operations: []string{"list_instances"},
+		Status:     http.StatusOK,
+		Body:       `{"instances": [{"id": "` + machine.ID + `", "name": "` + machine.Name + `", "status": "stopped"}]}`,
+		Times:      3,
+	})
+	w.Cloud.Override(ibmsim.Override{Operations: []string{"get_instance"}, Status: http.StatusNotFound, Code: "not_found"})
+	w.letTimePass(10 * time.Minute)
+	require.Positive(t, w.Cloud.Calls()["get_instance"])
+	assert.Empty(t, w.events("InstanceInterrupted"))
+}
+
+func TestDeletedClassSaysWhatItWaitsForAndGoesThoughListsAreForbidden(t *testing.T) {
+	w := newWorldWithNode(t)
+	require.NoError(t, w.Admin.Delete(t.Context(), w.class("default")))
+	w.untilRefused("default", "waits for its NodeClaims")
+	w.apply(class("keeps-the-vpc", minimalSpec), pods("web", 0))
+	w.until("the other class has the VPC", func() bool { return w.class("keeps-the-vpc").Status.VPC != nil })
+	require.NoError(t, w.Admin.Delete(t.Context(), &w.claims()[0]))
+	w.untilLater("the claim is gone", func() bool { return len(w.claims()) == 0 })
+
+	w.Cloud.Override(ibmsim.Override{Operations: []string{"list_instances"}, Status: http.StatusForbidden, Code: "not_authorized"})
+	require.NoError(t, w.Admin.Delete(t.Context(), w.class("keeps-the-vpc")))
+	w.until("both classes are gone", func() bool {
+		var classes v1alpha1.IBMNodeClassList
+		require.NoError(t, w.Admin.List(t.Context(), &classes))
+		return len(classes.Items) == 0
+	})
+}

@@ -102,7 +102,13 @@ func (w *Workers) Add(ctx context.Context, claim *karpv1.NodeClaim, region strin
 		}
 		// Someone else may have grown the pool since the plan.
 		if look == 0 && state.size <= l.Size && len(state.staying) < l.Size {
-			if err := state.ibm.ResizeWorkerPool(ctx, l.Cluster, l.Pool, l.Size); err != nil {
+			err := state.ibm.ResizeWorkerPool(ctx, l.Cluster, l.Pool, l.Size)
+			neverResized := !recorded || state.size < l.Size
+			if err != nil && neverResized && ibmcloud.CauseOf(err) != ibmcloud.CauseUnknown {
+				// Any worker that appears after a clear refusal is someone else's.
+				return "", errors.Join(err, w.dropLaunch(ctx, claim))
+			}
+			if err != nil {
 				return "", err
 			}
 			continue
@@ -121,6 +127,9 @@ func (w *Workers) plan(ctx context.Context, l launch) (launch, error) {
 		}
 		if err == nil {
 			err = state.checkGrowable()
+		}
+		if err == nil {
+			err = w.confirmShortfall(l.Pool, state)
 		}
 		if err == nil {
 			l.Size = len(state.staying) + 1
@@ -153,6 +162,12 @@ func (w *Workers) adopt(ctx context.Context, claim *karpv1.NodeClaim, l launch, 
 		}
 	}
 	return "", nil
+}
+
+func (w *Workers) dropLaunch(ctx context.Context, claim *karpv1.NodeClaim) error {
+	dropped := claim.DeepCopy()
+	delete(dropped.Annotations, v1alpha1.AnnotationIKSLaunch)
+	return w.Client.Patch(ctx, dropped, client.MergeFrom(claim))
 }
 
 func (w *Workers) save(ctx context.Context, claim *karpv1.NodeClaim, l launch) error {

@@ -172,14 +172,17 @@ func reportStrangers(report *joinery.Report, names []string) {
 }
 
 func (c *Collector) adviseRetiring(node *corev1.Node, instance ibmcloud.Instance) {
+	advice := fmt.Sprintf("To retire it, run kubectl drain %[1]s and kubectl delete node %[1]s; the instance is then deleted.", node.Name)
+	if node.DeletionTimestamp != nil {
+		advice = "The Node has been deleted and is being drained; the instance is deleted once its last pod has left."
+	}
 	c.Recorder.Publish(events.Event{
 		InvolvedObject: node.DeepCopy(),
 		Type:           corev1.EventTypeWarning,
 		Reason:         "NodeClaimMissing",
-		Message: fmt.Sprintf("Instance %s has no NodeClaim, so Karpenter does not manage it. It is kept while this Node is alive. "+
-			"To retire it, run kubectl drain %[2]s and kubectl delete node %[2]s; the instance is then deleted.", instance.ID, node.Name),
-		DedupeValues:  []string{string(node.UID)},
-		DedupeTimeout: 30 * time.Minute,
+		Message:        fmt.Sprintf("Instance %s has no NodeClaim. It is kept while this Node exists and is alive. %s", instance.ID, advice),
+		DedupeValues:   []string{string(node.UID), advice},
+		DedupeTimeout:  30 * time.Minute,
 	})
 }
 

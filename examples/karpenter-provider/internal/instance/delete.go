@@ -25,7 +25,9 @@ func (t *Tracker) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
 		remove = t.Workers.Remove
 	}
 	// The claim is the only record of its pool members, so it stays until they are gone.
-	if gone, err := remove(ctx, claim); !gone || leaving {
+	gone, err := remove(ctx, claim)
+	t.noteDelete(claim, err)
+	if !gone || leaving {
 		return err
 	}
 	return cloudprovider.NewNodeClaimNotFoundError(fmt.Errorf("%s does not exist", claim.Status.ProviderID))

@@ -37,17 +37,19 @@ func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeCl
 	}
 
 	// A recent list that shows an orphan saves a call. One that shows none may be from before the orphan.
-	if c.hasOrphan(ctx, vpc, c.inventory.recent(vpc, c.Clock.Now()), used, launched) {
+	lastListed, listedAt := c.inventory.last(vpc)
+	hadOrphan := c.hasOrphan(ctx, vpc, lastListed, used, launched)
+	if hadOrphan && c.Clock.Since(listedAt) < trustListFor {
 		return true, nil
 	}
 	observed, err := c.listVPC(ctx, vpc, nil)
 	if err != nil {
+		// Without a sign of an orphan the class can go, though its credentials no longer work.
 		for name, launchedIn := range launched.Launches {
-			if launchedIn == vpc && !used.claimed[name] {
+			if launchedIn == vpc && !used.claimed[name] && (hadOrphan || listedAt.IsZero()) {
 				return false, err
 			}
 		}
-		// A class that never launched anything can go though its credentials do not work.
 		return false, nil
 	}
 	var instances []ibmcloud.Instance

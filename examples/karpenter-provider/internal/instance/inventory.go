@@ -65,15 +65,12 @@ func (v *inventory) record(vpc ledger.VPC, list listing) {
 	}
 }
 
-// recent returns the instances of the VPC's last list, unless that is old.
-func (v *inventory) recent(vpc ledger.VPC, now time.Time) []ibmcloud.Instance {
+// last returns the instances of the VPC's last list, and when that was begun. The time is zero if there has been none.
+func (v *inventory) last(vpc ledger.VPC) ([]ibmcloud.Instance, time.Time) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	list := v.lists[vpc]
-	if now.Sub(list.at) >= trustListFor {
-		return nil
-	}
-	return slices.Collect(maps.Values(list.instances))
+	return slices.Collect(maps.Values(list.instances)), list.at
 }
 
 // lastSeen is what the inventory knows of one instance.

@@ -3,7 +3,12 @@ package instance
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
@@ -29,7 +34,43 @@ func (t *Tracker) Report(class *v1alpha1.IBMNodeClass) joinery.Report {
 	vpc, _ := vpcOfClass(class)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Concat(t.problems[problemSource{vpc: vpc, job: jobCollecting}], t.problems[problemSource{vpc: vpc, job: jobTagging}])
+	report := slices.Concat(t.problems[problemSource{vpc: vpc, job: jobCollecting}], t.problems[problemSource{vpc: vpc, job: jobTagging}])
+	maps.DeleteFunc(t.failedDeletes, func(_ types.UID, failed failedDelete) bool { return t.Clock.Since(failed.at) > showFailedDeleteFor })
+	for _, uid := range slices.Sorted(maps.Keys(t.failedDeletes)) {
+		if failed := t.failedDeletes[uid]; failed.class == class.Name {
+			reportFailure(&report, "a machine cannot be deleted", failed.err)
+			break
+		}
+	}
+	return report
+}
+
+// showFailedDeleteFor outlasts Karpenter's back-off, so a failure that is older belongs to a claim that is gone.
+const showFailedDeleteFor = 20 * time.Minute
+
+type failedDelete struct {
+	class string
+	err   error
+	at    time.Time
+}
+
+func (t *Tracker) noteDelete(claim *karpv1.NodeClaim, err error) {
+	if claim.Spec.NodeClassRef == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, failedBefore := t.failedDeletes[claim.UID]; failedBefore != (err != nil) {
+		t.Wakeups.Wake(claim.Spec.NodeClassRef.Name)
+	}
+	if err == nil {
+		delete(t.failedDeletes, claim.UID)
+		return
+	}
+	if t.failedDeletes == nil {
+		t.failedDeletes = map[types.UID]failedDelete{}
+	}
+	t.failedDeletes[claim.UID] = failedDelete{class: claim.Spec.NodeClassRef.Name, err: err, at: t.Clock.Now()}
 }
 
 // setProblems replaces a job's findings, and has the VPC's classes show a change at once.

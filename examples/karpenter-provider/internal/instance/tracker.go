@@ -4,6 +4,7 @@ package instance
 import (
 	"sync"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -35,6 +36,8 @@ type Tracker struct {
 
 	mu       sync.Mutex
 	problems map[problemSource]joinery.Report
+	// failedDeletes has the last failure of each claim whose machine cannot be deleted.
+	failedDeletes map[types.UID]failedDelete
 }
 
 func (t *Tracker) instanceName(claim *karpv1.NodeClaim) string {

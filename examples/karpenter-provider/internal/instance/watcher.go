@@ -191,11 +191,11 @@ func (w *Watcher) endIfConfirmed(ctx context.Context, instance observedInstance)
 	if !instance.gone {
 		cause = w.troubleOf(instance.Instance, claim)
 		again, err := w.instance(ctx, cloud.RegionOf(claim), instance.ID)
-		if err != nil && !errors.Is(err, ibmcloud.ErrNotFound) {
-			return false, err
+		if errors.Is(err, ibmcloud.ErrNotFound) {
+			return false, nil // If that is true, lists will lack it, and it is handled as missing.
 		}
-		if err == nil && w.troubleOf(again, claim) == "" {
-			return false, nil
+		if err != nil || w.troubleOf(again, claim) == "" {
+			return false, err
 		}
 	}
 	w.avoid(instance)

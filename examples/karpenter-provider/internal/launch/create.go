@@ -57,13 +57,14 @@ func (l *Launcher) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 
 func (l *Launcher) launchInstance(ctx context.Context, claim *karpv1.NodeClaim, class *nodeclass.Resolved) (*karpv1.NodeClaim, error) {
 	isRepeat := l.mayBeRepeat(claim)
-	err := l.queue.enter(ctx, claim.CreationTimestamp.Add(lifecycle.LaunchTimeout-launchMargin))
+	queue := l.queues.of(class.Spec.Region)
+	err := queue.enter(ctx, claim.CreationTimestamp.Add(lifecycle.LaunchTimeout-launchMargin))
 	if errors.Is(err, errTooLate) {
 		return l.giveUp(ctx, claim, class, isRepeat, err)
 	} else if err != nil {
 		return nil, err
 	}
-	defer l.queue.leave()
+	defer queue.leave()
 	// The claim and the class may have changed during the wait.
 	latest := l.latest(ctx, claim)
 	if latest.DeletionTimestamp != nil {

@@ -37,7 +37,7 @@ type Launcher struct {
 	// claimsCounted reports whether the Placer knows the claims that existed at start.
 	claimsCounted func() bool
 
-	queue   launchQueue
+	queues  regionQueues
 	running runningOfferings
 	offers  offersCache
 	// leaderSince tells the claims that an earlier leader may have worked on. It is nil until this process leads.

@@ -109,3 +109,21 @@ func (q *launchQueue) leave() {
 	q.waiting = q.waiting[1:]
 	q.admitted++
 }
+
+// regionQueues keeps a region that does not answer from taking the turns of the others. The zero value is ready.
+type regionQueues struct {
+	mu       sync.Mutex
+	byRegion map[string]*launchQueue
+}
+
+func (r *regionQueues) of(region string) *launchQueue {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byRegion == nil {
+		r.byRegion = map[string]*launchQueue{}
+	}
+	if r.byRegion[region] == nil {
+		r.byRegion[region] = &launchQueue{}
+	}
+	return r.byRegion[region]
+}

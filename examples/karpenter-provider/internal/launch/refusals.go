@@ -19,6 +19,9 @@ func (l *Launcher) launchError(err error, class *nodeclass.Resolved, offering in
 	if errors.Is(err, iks.ErrMiscounted) {
 		cause = ibmcloud.CauseRequest
 	}
+	if errors.Is(err, ibmcloud.ErrUnavailable) {
+		l.Refusals.RecordOutage(class, err.Error())
+	}
 	if cause == ibmcloud.CauseUnknown {
 		return err
 	}

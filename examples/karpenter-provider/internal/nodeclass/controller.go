@@ -70,26 +70,29 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	if released, err := c.keepWhileInUse(ctx, class); released || err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
-	}
-	if class.DeletionTimestamp != nil && c.Store.Get(class.Name) != nil {
-		return reconcile.Result{RequeueAfter: refreshDeleting}, nil
+	var whileDeleting joinery.Report
+	if class.DeletionTimestamp == nil {
+		if err := c.changeFinalizer(ctx, class, controllerutil.AddFinalizer); err != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+	} else if whileDeleting = c.reasonsToStay(ctx, class); len(whileDeleting) == 0 {
+		return reconcile.Result{}, client.IgnoreNotFound(c.changeFinalizer(ctx, class, controllerutil.RemoveFinalizer))
 	}
 
 	if err := c.acknowledge(ctx, class); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	stored := class.DeepCopy()
-	result, err := c.Resolver.resolve(ctx, class)
-	c.Placer.SetSubnets(result.subnets, result.subnetsReadAt)
-	for _, observer := range c.Observers {
-		report := observer.Report(class)
-		result.findings = append(result.findings, report...)
-		settle(class.StatusConditions(status.WithClock(c.Clock)), observer.Condition, report)
+	var err error
+	refresh := refreshDeleting
+	// A class that is going needs only what it has, for the sake of its last nodes.
+	if class.DeletionTimestamp == nil || c.Store.Get(class.Name) == nil {
+		refresh, err = c.refresh(ctx, class)
 	}
-	countFindings(class.Name, result.findings)
-	refresh := c.publish(class, result.resolved, err)
+	if len(whileDeleting) > 0 {
+		conditions := class.StatusConditions(status.WithClock(c.Clock))
+		settle(conditions, v1alpha1.ConditionLaunchesAccepted, whileDeleting)
+	}
 	if !equality.Semantic.DeepEqual(stored.Status, class.Status) {
 		err = errors.Join(err, client.IgnoreNotFound(c.Client.Status().Patch(ctx, class, client.MergeFrom(stored))))
 	}
@@ -97,6 +100,21 @@ func (c *Controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: refresh}, nil
+}
+
+// refresh resolves the class, sets its conditions, and returns when that is next due.
+func (c *Controller) refresh(ctx context.Context, class *v1alpha1.IBMNodeClass) (time.Duration, error) {
+	result, err := c.Resolver.resolve(ctx, class)
+	c.Placer.SetSubnets(result.subnets, result.subnetsReadAt)
+	for _, observer := range c.Observers {
+		report := observer.Report(class)
+		result.findings = append(result.findings, report...)
+		if class.DeletionTimestamp == nil || observer.Condition != v1alpha1.ConditionLaunchesAccepted {
+			settle(class.StatusConditions(status.WithClock(c.Clock)), observer.Condition, report)
+		}
+	}
+	countFindings(class.Name, result.findings)
+	return c.publish(class, result.resolved, err), err
 }
 
 // publish stores a resolution, says in a condition how far it can be trusted, and returns when the next is due.
@@ -134,29 +152,35 @@ func (c *Controller) acknowledge(ctx context.Context, class *v1alpha1.IBMNodeCla
 	return c.Client.Status().Patch(ctx, class, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
-// keepWhileInUse holds the class with a finalizer, and reports whether it has just let it go.
-func (c *Controller) keepWhileInUse(ctx context.Context, class *v1alpha1.IBMNodeClass) (released bool, _ error) {
+// reasonsToStay says what a deleted class is waiting for. It is empty once the class can go.
+func (c *Controller) reasonsToStay(ctx context.Context, class *v1alpha1.IBMNodeClass) joinery.Report {
+	var claims karpv1.NodeClaimList
+	ofClass := client.MatchingFields{"spec.nodeClassRef.name": class.Name, "spec.nodeClassRef.group": v1alpha1.Group}
+	err := c.Client.List(ctx, &claims, client.UnsafeDisableDeepCopy, ofClass)
+	hasOrphans := false
+	if err == nil && len(claims.Items) == 0 {
+		hasOrphans, err = c.AwaitsOrphans(ctx, class)
+	}
+	var report joinery.Report
+	switch {
+	case err != nil:
+		report.AddError("nodeclass.deleting", "", "the class is being deleted, and its VPC cannot be searched for orphans: "+err.Error(),
+			"restore the provider's access; or delete any instances by hand, and remove the finalizer "+v1alpha1.Finalizer)
+	case len(claims.Items) > 0:
+		report.AddError("nodeclass.deleting", "", "the class is being deleted, and waits for its NodeClaims", "delete the NodePools that use it")
+	case hasOrphans:
+		report.AddError("nodeclass.deleting", "", "the class is being deleted, and waits for instances that have no NodeClaim",
+			"give the collector a few minutes, and retire any Node that has the event NodeClaimMissing")
+	}
+	return report
+}
+
+func (c *Controller) changeFinalizer(ctx context.Context, class *v1alpha1.IBMNodeClass, change func(client.Object, string) bool) error {
 	stored := class.DeepCopy()
-	if class.DeletionTimestamp == nil {
-		controllerutil.AddFinalizer(class, v1alpha1.Finalizer)
-	} else {
-		var claims karpv1.NodeClaimList
-		if err := c.Client.List(ctx, &claims, client.UnsafeDisableDeepCopy,
-			client.MatchingFields{"spec.nodeClassRef.name": class.Name, "spec.nodeClassRef.group": v1alpha1.Group}); err != nil || len(claims.Items) > 0 {
-			return false, err
-		}
-		if c.AwaitsOrphans != nil {
-			if awaits, err := c.AwaitsOrphans(ctx, class); awaits || err != nil {
-				return false, err
-			}
-		}
-		controllerutil.RemoveFinalizer(class, v1alpha1.Finalizer)
-		released = true
+	if !change(class, v1alpha1.Finalizer) {
+		return nil
 	}
-	if len(stored.Finalizers) == len(class.Finalizers) {
-		return released, nil
-	}
-	return released, c.Client.Patch(ctx, class, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	return c.Client.Patch(ctx, class, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
 }
 
 func countFindings(class string, report joinery.Report) {

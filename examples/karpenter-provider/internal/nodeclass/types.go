@@ -114,6 +114,8 @@ func zonesFor(t instancetype.Type, image ibmcloud.Image, zones []string) []strin
 
 // excludedTypes returns the sorted names of the catalogue's types that the requirements rule out.
 func excludedTypes(catalog *instancetype.Catalog, requirements instancetype.Requirements) []string {
+	// A price can be unknown, an estimate or wrong for hours, so it is no reason to replace a node.
+	requirements.MaxHourlyPrice = joinery.Price{}
 	allowed := map[string]bool{}
 	for _, t := range catalog.Select(requirements) {
 		allowed[t.Name] = true

@@ -23,6 +23,8 @@ const (
 	longestPause = 10 * time.Minute
 	// mostProfiles is how many profiles may be refused in a row before the class is taken to be the cause.
 	mostProfiles = 3
+	// showFailureFor is how long a class shows a failure that no later launch has cleared.
+	showFailureFor = 30 * time.Minute
 )
 
 // Failure is a launch that IBM refused, at once or after accepting it.
@@ -56,7 +58,9 @@ type history struct {
 
 	pause       time.Duration
 	pausedUntil time.Time
-	message     string
+	// message is that of the last failure since an accepted launch, if that was not for a shortage.
+	message  string
+	failedAt time.Time
 }
 
 // historyOf is called with the lock held.
@@ -92,7 +96,32 @@ func (l *Log) Closed(class *nodeclass.Resolved) *instancetype.Shortages {
 func (l *Log) Accepted(class *nodeclass.Resolved) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	clear(l.historyOf(class).refusedProfiles)
+	past := l.historyOf(class)
+	clear(past.refusedProfiles)
+	if past.message != "" && !l.Clock.Now().Before(past.pausedUntil) {
+		past.message = ""
+		l.Wakeups.Wake(class.Name)
+	}
+}
+
+// RecordOutage notes a launch that got no clear answer. It closes nothing, and only shows on the class.
+func (l *Log) RecordOutage(class *nodeclass.Resolved, message string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.show(class, l.historyOf(class), message)
+}
+
+// show keeps the message that explains a pause.
+func (l *Log) show(class *nodeclass.Resolved, past *history, message string) {
+	now := l.Clock.Now()
+	if now.Before(past.pausedUntil) {
+		return
+	}
+	if past.message == "" || now.Sub(past.failedAt) > showFailureFor {
+		l.Wakeups.Wake(class.Name)
+	}
+	past.message = message
+	past.failedAt = now
 }
 
 // Record closes what the failure shows to be unusable.
@@ -100,6 +129,9 @@ func (l *Log) Record(class *nodeclass.Resolved, failure Failure) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	past := l.historyOf(class)
+	if failure.Cause != ibmcloud.CauseCapacity && failure.Cause != ibmcloud.CauseSubnetFull {
+		l.show(class, past, failure.Message)
+	}
 	switch failure.Cause {
 	case ibmcloud.CauseSubnetFull:
 		l.Placer.MarkFull(failure.Subnet)
@@ -123,10 +155,10 @@ func (l *Log) Record(class *nodeclass.Resolved, failure Failure) {
 			// The retry starts again from the cheapest profile.
 			past.closed = &instancetype.Shortages{Now: l.Clock.Now}
 			clear(past.refusedProfiles)
-			l.pause(class, past, failure.Message)
+			l.pause(class, past)
 		}
 	case ibmcloud.CauseRequest:
-		l.pause(class, past, failure.Message)
+		l.pause(class, past)
 	case ibmcloud.CauseUnknown:
 		past.closed.Mark(failure.Offering)
 	}
@@ -154,7 +186,7 @@ func atLeastAsLarge(all []instancetype.Type, profile string) []string {
 }
 
 // pause stops the class's launches, for twice as long as last time if that was recent.
-func (l *Log) pause(class *nodeclass.Resolved, past *history, message string) {
+func (l *Log) pause(class *nodeclass.Resolved, past *history) {
 	now := l.Clock.Now()
 	if now.Before(past.pausedUntil) {
 		return // The launches of one burst count once.
@@ -164,21 +196,24 @@ func (l *Log) pause(class *nodeclass.Resolved, past *history, message string) {
 	}
 	past.pause = min(max(2*past.pause, firstPause), longestPause)
 	past.pausedUntil = now.Add(past.pause)
-	past.message = message
 	l.Wakeups.Wake(class.Name)
 }
 
-// Report has an error while the class's launches are paused.
+// Report has an error while the class's launches are paused, and otherwise a warning if its last launch failed.
 func (l *Log) Report(class *v1alpha1.IBMNodeClass) joinery.Report {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	past := l.classes[class.Name]
-	if past == nil || past.uid != class.UID || past.generation != class.Generation || !l.Clock.Now().Before(past.pausedUntil) {
+	if past == nil || past.uid != class.UID || past.generation != class.Generation || past.message == "" {
 		return nil
 	}
 	var report joinery.Report
-	fix := fmt.Sprintf("correct the class or the key's rights; the next try is after %s, or when the class is edited",
-		past.pausedUntil.UTC().Format(time.RFC3339))
-	report.AddError("nodeclass.launch-refused", "", "IBM refused a launch: "+past.message, fix)
+	switch now := l.Clock.Now(); {
+	case now.Before(past.pausedUntil):
+		next := fmt.Sprintf("the next try is after %s, or as soon as the class is edited", past.pausedUntil.UTC().Format(time.RFC3339))
+		report.AddError("nodeclass.launch-refused", "", "a launch failed for a cause that no other profile or zone avoids: "+past.message, next)
+	case now.Sub(past.failedAt) <= showFailureFor:
+		report.AddWarning("nodeclass.launch-refused", "", "the last launch failed: "+past.message, "")
+	}
 	return report
 }
