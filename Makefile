@@ -60,7 +60,7 @@ generate:
 	go run ./$(PROVIDER)/internal/reference $(PROVIDER)/chart/crds/karpenter.ibm.sh_ibmnodeclasses.yaml > docs/nodeclass.md
 	go run ./test/manual/codes > docs/codes.md
 
-# The provider's container image, built without a daemon. Example: make image IMAGE=registry.example.com/karpenter-provider:0.1.0
+# The provider's container image, packed by crane. Example: make image IMAGE=registry.example.com/karpenter-provider:0.1.0
 image:
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o bin/linux-$(ARCH)/ ./$(PROVIDER)
-	go run ./$(PROVIDER)/internal/image -program bin/linux-$(ARCH)/karpenter-provider -arch $(ARCH) -tag $(IMAGE) -o bin/karpenter-provider.tar
+	$(PROVIDER)/pack-image bin/linux-$(ARCH)/karpenter-provider $(ARCH) $(IMAGE) bin/karpenter-provider.tar

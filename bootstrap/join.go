@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/shell"
 )
 
 const joinPartName = "joinery-join"
@@ -113,12 +114,10 @@ func joinEnvironment(c Config, runtime nodeRuntime) string {
 		{"RPM_REPO", runtime.rpmRepo},
 		{"RPM_KEY", runtime.rpmKey},
 	}, runtime.variables...) {
-		fmt.Fprintf(&out, "%s=%s\n", v[0], shellQuote(v[1]))
+		fmt.Fprintf(&out, "%s=%s\n", v[0], shell.Quote(v[1]))
 	}
 	return out.String()
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // compact drops the comments, indentation and blank lines of our own files, to leave room for the user's.
 func compact(text string) string {

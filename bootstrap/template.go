@@ -9,6 +9,7 @@ import (
 	"text/template"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/shell"
 	"github.com/joinery/joinery/proxy"
 )
 
@@ -71,7 +72,7 @@ func renderTemplate(c Config, labels []string) (string, joinery.Report) {
 
 func templateFunctions() template.FuncMap {
 	return template.FuncMap{
-		"quote":  shellQuote,
+		"quote":  shell.Quote,
 		"base64": func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) },
 		"json": func(value any) (string, error) {
 			encoded, err := json.Marshal(value)

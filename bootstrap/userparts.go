@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/text"
 )
 
 // cloud-init runs scripts in order of name. The user's, and its own "runcmd", lie between these.
@@ -30,7 +31,6 @@ var (
 	laterMarker  = regexp.MustCompile(`(?m)^(#!|#cloud-config)`)
 	partFileName = regexp.MustCompile(`^[\w.-]+$`)
 	// A file that was converted twice has more than one CR.
-	windowsLineEnd = regexp.MustCompile(`\r+\n`)
 )
 
 // userParts splits the user's own data into a flat list of parts.
@@ -51,11 +51,8 @@ func userParts(userData string) ([]part, joinery.Report) {
 }
 
 // cleanText removes what editors add and cloud-init would trip over.
-func cleanText(text string) string {
-	if text = strings.TrimLeft(text, "\ufeff \t\r\n"); !strings.Contains(text, "\n") {
-		return strings.ReplaceAll(text, "\r", "\n")
-	}
-	return windowsLineEnd.ReplaceAllLiteralString(text, "\n")
+func cleanText(saved string) string {
+	return strings.TrimLeft(text.Decode(saved), " \t\r\n")
 }
 
 type partReader struct {

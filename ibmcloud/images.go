@@ -10,6 +10,8 @@ import (
 
 	"github.com/IBM/go-sdk-core/v5/core"
 	"github.com/IBM/vpc-go-sdk/vpcv1"
+
+	"github.com/joinery/joinery"
 )
 
 // Image is a boot image.
@@ -39,16 +41,20 @@ func (i Image) Launchable() bool {
 	return i.Status == "available" || i.Status == "deprecated" || i.Status == "partially_available"
 }
 
-// Unavailable returns the status of an image that is not launchable, and otherwise "".
-func (i Image) Unavailable() string {
-	if i.Launchable() {
-		return ""
+// Traits returns the image as package preflight takes it.
+func (i Image) Traits() joinery.Image {
+	traits := joinery.Image{
+		Name:       i.Name,
+		OSFamily:   i.OSFamily,
+		Deprecated: i.Status == "deprecated",
+		CloudInit:  i.CloudInit,
+		Stock:      strings.HasPrefix(i.Name, "ibm-"),
 	}
-	return cmp.Or(i.Status, "of unknown status")
+	if !i.Launchable() {
+		traits.Unavailable = cmp.Or(i.Status, "of unknown status")
+	}
+	return traits
 }
-
-// Stock reports whether the image is one of IBM's own.
-func (i Image) Stock() bool { return strings.HasPrefix(i.Name, "ibm-") }
 
 // Images returns every image that the account can see, stock ones included.
 func (c *Client) Images(ctx context.Context) ([]Image, error) { return c.listImages(ctx, "") }

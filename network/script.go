@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/joinery/joinery/internal/shell"
 )
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:-]+$`)
@@ -13,7 +15,7 @@ func shellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return shell.Quote(text)
 }
 
 // shellID falls back on a variable for an ID that the plan does not have.

@@ -9,22 +9,8 @@ import (
 	"github.com/joinery/joinery/bootstrap"
 )
 
-// Image is what the checks need to know of a boot image.
-type Image struct {
-	Name string
-	// OSFamily is such as "Ubuntu Linux".
-	OSFamily string
-	// Unavailable is the cloud's word for why the image cannot be launched, such as "obsolete", or "".
-	Unavailable string
-	Deprecated  bool
-	// CloudInit reports whether the image reads its user data with cloud-init.
-	CloudInit bool
-	// Stock is set for the cloud's own images, which certainly have no kubelet.
-	Stock bool
-}
-
 // CheckImage checks that the image can be launched, and can run the join.
-func CheckImage(image Image, mode bootstrap.Mode, waivers Waivers) joinery.Report {
+func CheckImage(image joinery.Image, mode bootstrap.Mode, waivers Waivers) joinery.Report {
 	var report joinery.Report
 	switch {
 	case image.Unavailable != "":

@@ -32,7 +32,7 @@ type Node struct {
 	// SecurityGroups are IDs.
 	SecurityGroups  []string
 	AllowIPSpoofing bool
-	Image           Image
+	Image           joinery.Image
 	// Bootstrap has the node's settings. Its Cluster, NodeName and Token are not used.
 	Bootstrap bootstrap.Config
 	// Gate is nil for a node that does not wait for its CNI agent.

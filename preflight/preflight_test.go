@@ -58,7 +58,7 @@ func healthyInput(t *testing.T) preflight.Input {
 		Network: vpc,
 		Node: preflight.Node{
 			Subnets: append([]joinery.Subnet{}, vpc.Subnets[:2]...),
-			Image:   preflight.Image{Name: "stock", OSFamily: "Ubuntu Linux", CloudInit: true, Stock: true},
+			Image:   joinery.Image{Name: "stock", OSFamily: "Ubuntu Linux", CloudInit: true, Stock: true},
 		},
 	}
 	input.Node.SecurityGroups = []string{workers.ID}

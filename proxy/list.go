@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/text"
 )
 
 // maxListBytes is the most that Linux passes to a program in one variable.
@@ -72,13 +73,12 @@ func hasCredentials(list string) bool {
 }
 
 // splitList returns the entries as they were spelled.
-func splitList(text string) []string {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r", "\n")
-	text = strings.TrimSpace(yamlBullet.ReplaceAllString(comment.ReplaceAllString(text, ""), ""))
-	if isFlowList(text) {
-		text = text[1 : len(text)-1]
+func splitList(saved string) []string {
+	list := strings.TrimSpace(yamlBullet.ReplaceAllString(comment.ReplaceAllString(text.Decode(saved), ""), ""))
+	if isFlowList(list) {
+		list = list[1 : len(list)-1]
 	}
-	return strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|"'`, r) })
+	return strings.FieldsFunc(list, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;|"'`, r) })
 }
 
 // isFlowList tells "[a, b]" from "[::1]" and "[::1],[::2]".

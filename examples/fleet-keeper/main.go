@@ -1,5 +1,5 @@
-// Command fleet-keeper keeps a number of machines, such as CI runners, alive in an IBM Cloud VPC: the cheapest that are
-// big enough, spread over the zones. It shows a controller made of instancetype, placement and ibmcloud, with no Kubernetes.
+// Command fleet-keeper keeps a number of machines alive in an IBM Cloud VPC: the cheapest that are big enough, spread
+// over the zones. With -kubeconfig they join that cluster as nodes. It uses only Joinery's public packages.
 package main
 
 import (
@@ -8,7 +8,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"slices"
@@ -28,69 +27,83 @@ type keeper struct {
 	requirements instancetype.Requirements
 	catalog      instancetype.Source
 	shortages    instancetype.Shortages
+	kubeconfig   string
+	// cluster is nil for machines that join nothing.
+	cluster *cluster
 }
 
 // reconcile deletes the fleet's dead and surplus machines, and launches those that are missing.
 func (k *keeper) reconcile(ctx context.Context) error {
-	readAt, placer := time.Now(), placement.New(placement.Options{})
+	readAt := time.Now()
 	subnets, subnetsErr := k.cloud.Subnets(ctx, k.template.VPC)
 	instances, instancesErr := k.cloud.Instances(ctx, k.template.VPC)
 	if err := errors.Join(subnetsErr, instancesErr); err != nil {
 		return err
 	}
+	placer := placement.New(placement.Options{})
 	placer.SetSubnets(subnets, readAt)
 	slices.SortStableFunc(instances, func(a, b ibmcloud.Instance) int { return a.CreatedAt.Compare(b.CreatedAt) })
 
 	var alive int
-	var errs []error
+	var err error
 	for _, in := range instances {
 		if !k.fleet.Named(in.Name) || in.Status == ibmcloud.StatusDeleting {
 			continue
 		}
-		if in.LaunchFailure() == ibmcloud.ReasonNoCapacity {
+		if in.FailureCause() == ibmcloud.CauseCapacity {
 			k.shortages.Mark(instancetype.Offering{Type: in.Profile, Zone: in.Zone, CapacityType: instancetype.OnDemand})
 		}
 		if dead := cmp.Or(in.LaunchFailure(), in.Interruption()); dead != "" || alive == k.size {
 			log.Printf("deleting %s: %s", in.Name, cmp.Or(dead, "surplus"))
-			errs = append(errs, k.cloud.DeleteInstance(ctx, in.ID))
+			err = errors.Join(err, k.cloud.DeleteInstance(ctx, in.ID))
 			continue
 		}
 		placer.Add(placement.Node{ID: in.Name, Zone: in.Zone})
 		alive++
 	}
-	for ; alive < k.size; alive++ {
-		if err := k.launch(ctx, placer); err != nil {
-			return errors.Join(append(errs, err)...)
-		}
-	}
-	return errors.Join(errs...)
+	return errors.Join(err, k.launch(ctx, placer, k.size-alive))
 }
 
-// launch creates the cheapest machine that is not sold out, in the emptiest zone that has it.
-func (k *keeper) launch(ctx context.Context, placer *placement.Placer) error {
-	spec, catalog := k.template, k.catalog.Get(ctx, k.cloud).Catalog
-	spec.Name = k.fleet.InstanceName(string(k.fleet), rand.Text())
-	for _, t := range catalog.Select(k.requirements) {
-		zones := slices.DeleteFunc(placer.OpenZones(placement.Request{}), func(zone string) bool {
-			return !t.OfferedIn(zone) || k.shortages.Has(instancetype.Offering{Type: t.Name, Zone: zone, CapacityType: instancetype.OnDemand})
-		})
-		if len(zones) == 0 {
-			continue
-		}
-		slot, err := placer.Reserve(placement.Request{ID: spec.Name, Zones: zones})
-		if err != nil {
-			return err
-		}
-		defer slot.Release()
-		spec.Profile, spec.Zone, spec.Subnet = t.Name, slot.Zone, slot.Subnet.ID
-		if _, err := k.cloud.CreateInstance(ctx, spec); err != nil {
-			return err // If the machine exists all the same, the next pass counts it.
-		}
-		slot.Commit()
-		log.Printf("launched %s: %s in %s at $%s an hour", spec.Name, t.Name, slot.Zone, t.HourlyPrice)
+// launch creates the cheapest machines that are not sold out, in the emptiest zones that have them.
+func (k *keeper) launch(ctx context.Context, placer *placement.Placer, count int) error {
+	if count == 0 {
 		return nil
 	}
-	return cmp.Or(catalog.Check(k.requirements).Err(), fmt.Errorf("no zone of VPC %s has both a free address and a machine that fits", spec.VPC))
+	catalog := k.catalog.Get(ctx, k.cloud).Catalog
+	err := catalog.Check(k.requirements).Err()
+	var request placement.Request
+	if err == nil && k.cluster != nil {
+		request.Subnets, err = k.cluster.preflight(ctx, k.template)
+	}
+	for ; err == nil && count > 0; count-- {
+		request.ID = k.fleet.InstanceName(string(k.fleet), rand.Text())
+		err = k.launchOne(ctx, placer, request, catalog)
+	}
+	return err
+}
+
+func (k *keeper) launchOne(ctx context.Context, placer *placement.Placer, request placement.Request, catalog *instancetype.Catalog) error {
+	offer, slot, err := placer.Choose(request, catalog.Offers(k.requirements, &k.shortages))
+	if err != nil {
+		return err
+	}
+	defer slot.Release() // It does nothing after Commit.
+	spec := k.template
+	spec.Name = request.ID
+	spec.Profile = offer.Profile
+	spec.Zone = slot.Zone
+	spec.Subnet = slot.Subnet.ID
+	if k.cluster != nil {
+		if spec.UserData, err = k.cluster.userData(ctx, spec.Name); err != nil {
+			return err
+		}
+	}
+	if _, err := k.cloud.CreateInstance(ctx, spec); err != nil {
+		return err // If the machine exists all the same, the next pass counts it.
+	}
+	slot.Commit()
+	log.Printf("launched %s: %s in %s at $%s an hour", spec.Name, offer.Profile, slot.Zone, offer.HourlyPrice)
+	return nil
 }
 
 func newKeeper(args []string, cloud ibmcloud.Options) (k *keeper, err error) {
@@ -103,6 +116,11 @@ func newKeeper(args []string, cloud ibmcloud.Options) (k *keeper, err error) {
 	flags.IntVar(&k.size, "size", -1, "machines to keep; 0 deletes the fleet (required)")
 	flags.IntVar(&k.requirements.MinCPU, "min-cpu", 2, "least vCPUs of a machine")
 	flags.IntVar(&k.requirements.MinMemoryGiB, "min-memory", 4, "least GiB of a machine")
+	flags.StringVar(&k.kubeconfig, "kubeconfig", "", "an administrator's kubeconfig `file` for the cluster that the machines join")
+	flags.Func("security-group", "a security group's `ID`, which may be repeated; the default is the VPC's own", func(id string) error {
+		k.template.SecurityGroups = append(k.template.SecurityGroups, id)
+		return nil
+	})
 	flags.Func("user-data", "a cloud-init `file` for every machine", func(path string) error {
 		text, err := os.ReadFile(path)
 		k.template.UserData = string(text)
@@ -117,12 +135,16 @@ func newKeeper(args []string, cloud ibmcloud.Options) (k *keeper, err error) {
 }
 
 func main() {
+	ctx := context.Background()
 	k, err := newKeeper(os.Args[1:], ibmcloud.Options{APIKey: os.Getenv("IBMCLOUD_API_KEY")})
+	if err == nil && k.kubeconfig != "" {
+		k.cluster, err = connect(ctx, k.kubeconfig, k.cloud, k.fleet)
+	}
 	if err != nil {
 		log.Fatal(err)
 	}
 	for ; ; time.Sleep(30 * time.Second) {
-		if err := k.reconcile(context.Background()); err != nil {
+		if err := k.reconcile(ctx); err != nil {
 			log.Print(err)
 		}
 	}

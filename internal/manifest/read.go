@@ -3,7 +3,6 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,11 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/joinery/joinery"
+	"github.com/joinery/joinery/internal/text"
 )
 
 const (
@@ -96,17 +92,11 @@ func Text(name string, data []byte) ([]byte, error) {
 	if len(data) > maxFileBytes {
 		return nil, problem("input.limit", name, "is larger than 64 MiB", "split the file")
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil {
-		return nil, unreadable(name, err)
-	}
-	if bytes.IndexByte(text, 0) >= 0 {
+	decoded := text.Decode(string(data))
+	if strings.Contains(decoded, "\x00") {
 		return nil, problem("input.encoding", name, "is not text, or is UTF-16 without a byte order mark", "save it as UTF-8")
 	}
-	if bytes.IndexByte(text, '\n') < 0 {
-		return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
-	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+	return []byte(decoded), nil
 }
 
 func expand(path string) ([]string, error) {

@@ -19,22 +19,11 @@ func resolveImage(ctx context.Context, ibm *ibmcloud.Client, spec v1alpha1.IBMNo
 	if err != nil || report.HasErrors() {
 		return ibmcloud.Image{}, report, err
 	}
-	report = inSpec(preflight.CheckImage(preflightImage(image), modeOf(spec), waivers))
+	report = inSpec(preflight.CheckImage(image.Traits(), modeOf(spec), waivers))
 	if !image.Launchable() || !image.CloudInit {
 		return ibmcloud.Image{}, report, nil
 	}
 	return image, report, nil
-}
-
-func preflightImage(image ibmcloud.Image) preflight.Image {
-	return preflight.Image{
-		Name:        image.Name,
-		OSFamily:    image.OSFamily,
-		Unavailable: image.Unavailable(),
-		Deprecated:  image.Status == "deprecated",
-		CloudInit:   image.CloudInit,
-		Stock:       image.Stock(),
-	}
 }
 
 func identifyImage(image ibmcloud.Image) v1alpha1.Resource {

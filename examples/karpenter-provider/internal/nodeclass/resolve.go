@@ -203,7 +203,7 @@ func (r *Resolver) resolveInstance(ctx context.Context, p *progress, ibm *ibmclo
 				Subnets:         subnets.allowed,
 				SecurityGroups:  sortedIDs(groups),
 				AllowIPSpoofing: spec.AllowIPSpoofing,
-				Image:           preflightImage(image),
+				Image:           image.Traits(),
 				Bootstrap:       joining.config,
 			},
 		})
