@@ -8,7 +8,7 @@ SEEDS ?= 1-100
 FUZZ ?= Fuzz
 FUZZTIME ?= 2m
 
-.PHONY: demo test lab bench soak fuzz conformance outside lint generate image
+.PHONY: demo test lab bench soak fuzz conformance outside pin lint generate image
 
 # Pending pods become Ready nodes. Example: make demo DEMOFLAGS='--pods 60'
 demo:
@@ -17,7 +17,7 @@ demo:
 
 # Example: make test TESTFLAGS=-race
 test:
-	go test -timeout 30m $(TESTFLAGS) ./...
+	go test -timeout 30m $(TESTFLAGS) work
 
 # Real guests join a real control plane; needs root. Example: make lab LABFLAGS='-run Proxy'
 lab:
@@ -50,10 +50,14 @@ conformance:
 outside:
 	.ci/outside
 
+# Has the provider require the SDK as it is at HEAD. Commit the result.
+pin:
+	.ci/pin
+
 # Its linters include those of go vet. Its cache holds absolute paths, so checkouts that
 # shared one would report each other's files, without their nolint comments.
 lint:
-	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run ./...
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run ./... ./$(PROVIDER)/... ./test/manual/...
 
 generate:
 	$(CONTROLLER_GEN) object crd paths=./$(PROVIDER)/api/... output:crd:dir=$(PROVIDER)/chart/crds

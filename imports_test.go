@@ -33,6 +33,10 @@ func brokenRule(pkg, dependency string, direct bool) string {
 		return "only ibmcloud imports IBM's SDKs"
 	case within(dependency, "sigs.k8s.io/karpenter") && !within(pkg, module+"/examples/karpenter-provider"):
 		return "only the provider imports Karpenter"
+	case within(dependency, "sigs.k8s.io/controller-runtime") && !within(pkg, module+"/examples/karpenter-provider"):
+		return "only the provider imports controller-runtime"
+	case (area(pkg) == "join" || area(pkg) == "preflight") && isIBM:
+		return "join and preflight know no cloud's API"
 	case slices.Contains([]string{"instancetype", "placement", "network", "proxy"}, area(pkg)) && (isIBM || strings.Contains(dependency, "k8s.io/")):
 		return "the light packages pull in no Kubernetes or IBM module"
 	case pkg == module+"/ibmcloud/ibmsim" && dependency == module+"/ibmcloud", pkg == module+"/internal/simnode" && other == "bootstrap":
@@ -66,6 +70,8 @@ func TestImportRulesCatchWhatTheyForbid(t *testing.T) {
 		"/placement":        "k8s.io/api/core/v1",
 		"/discovery":        module + "/proxy",
 		"/bootstrap":        module + "/ibmcloud",
+		"/join":             "github.com/IBM/go-sdk-core/v5/core",
+		"/preflight":        "sigs.k8s.io/controller-runtime/pkg/client",
 		"/cni":              module + "/proxy",
 		"/ibmcloud":         "sigs.k8s.io/karpenter/pkg/apis",
 		"/examples/joinery": "github.com/IBM/vpc-go-sdk/vpcv1",

@@ -134,9 +134,11 @@ func (l *liveReader) readAddresses(ctx context.Context) {
 	if list, err := core.Services(metav1.NamespaceSystem).List(ctx, all); l.ok(err, "services", "list services in kube-system") {
 		l.services = list.Items
 	}
-	if list, err := l.kube.NetworkingV1().ServiceCIDRs().List(ctx, all); l.ok(err, "servicecidrs", "list servicecidrs.networking.k8s.io") {
-		l.serviceCIDRs = list.Items
+	var ranges struct {
+		Items []serviceCIDR `json:"items"`
 	}
+	l.ok(l.getPath(ctx, "/apis/networking.k8s.io/v1/servicecidrs", &ranges), "servicecidrs", "list servicecidrs.networking.k8s.io")
+	l.serviceCIDRs = ranges.Items
 }
 
 // readNodes samples both roles, since workers show what a new node runs and servers show k3s's settings.

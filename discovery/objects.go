@@ -6,7 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -24,7 +24,7 @@ type objects struct {
 	endpoints      legacyEndpoints
 	apiService     corev1.Service
 	services       []corev1.Service // Those of kube-system.
-	serviceCIDRs   []networkingv1.ServiceCIDR
+	serviceCIDRs   []serviceCIDR
 	nodes          []corev1.Node
 	staticPods     []corev1.Pod
 	daemonSets     []appsv1.DaemonSet
@@ -61,6 +61,15 @@ type sourced[T any] struct {
 }
 
 func from[T any](value T, source string) sourced[T] { return sourced[T]{value, source} }
+
+// serviceCIDR is the networking/v1 ServiceCIDR, which the oldest supported k8s.io/api lacks.
+type serviceCIDR struct {
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec struct {
+		CIDRs []string `json:"cidrs"`
+	} `json:"spec"`
+}
 
 // legacyEndpoints is the v1 Endpoints of default/kubernetes, whose own Go type is deprecated.
 type legacyEndpoints struct {

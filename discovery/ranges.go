@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	networkingv1 "k8s.io/api/networking/v1"
 )
 
 func (r *resolver) ranges() {
@@ -54,13 +52,13 @@ func (r *resolver) serviceRanges() {
 		return
 	}
 	// The one called "kubernetes" is the API server's own, and goes first.
-	order := func(object networkingv1.ServiceCIDR) string {
+	order := func(object serviceCIDR) string {
 		if object.Name == "kubernetes" {
 			return ""
 		}
 		return object.Name
 	}
-	slices.SortFunc(r.serviceCIDRs, func(a, b networkingv1.ServiceCIDR) int { return cmp.Compare(order(a), order(b)) })
+	slices.SortFunc(r.serviceCIDRs, func(a, b serviceCIDR) int { return cmp.Compare(order(a), order(b)) })
 	for _, object := range r.serviceCIDRs {
 		r.addRanges(&c.ServiceCIDRs, name, from(strings.Join(object.Spec.CIDRs, ","), "ServiceCIDR "+object.Name))
 	}

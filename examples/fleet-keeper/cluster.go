@@ -38,7 +38,8 @@ func connect(ctx context.Context, kubeconfig string, cloud *ibmcloud.Client, fle
 	c := &cluster{kube: kube, cloud: cloud, fleet: fleet}
 	approver := &join.Approver{Kube: kube, Expected: c} // c says which nodes are the fleet's.
 	go func() { log.Print("the approver has ended: ", approver.Run(ctx)) }()
-	return c, join.InstallNodeBindings(ctx, kube)
+	err = join.InstallNodeBindings(ctx, kube)
+	return c, err
 }
 
 // preflight returns the subnets from which a node could join, or an error that says why there is none.

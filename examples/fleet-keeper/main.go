@@ -98,7 +98,8 @@ func (k *keeper) launchOne(ctx context.Context, placer *placement.Placer, reques
 			return err
 		}
 	}
-	if _, err := k.cloud.CreateInstance(ctx, spec); err != nil {
+	_, err = k.cloud.CreateInstance(ctx, spec) // spec has the name, the offer's profile, the slot's subnet and the user data.
+	if err != nil {
 		return err // If the machine exists all the same, the next pass counts it.
 	}
 	slot.Commit()

@@ -28,7 +28,7 @@ func (k *kubelet) runPods(ctx context.Context) error {
 		ResyncPeriod:  2 * time.Second,
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: handle, UpdateFunc: func(_, object any) { handle(object) }},
 	})
-	informer.RunWithContext(ctx)
+	informer.Run(ctx.Done())
 	return ctx.Err()
 }
 

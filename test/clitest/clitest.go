@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/joinery/joinery/internal/cli"
-	"github.com/joinery/joinery/test/manual"
 )
 
 // Problems returns each command that lacks an example of itself or a mention in the page, each example that the
@@ -45,12 +44,8 @@ func Problems(t *testing.T, newRoot func() *cobra.Command, page string) []string
 }
 
 func checkExample(t *testing.T, newRoot func() *cobra.Command, cmd *cobra.Command) error {
-	commands, err := manual.Commands(cmd.Example)
-	if err != nil {
-		return err
-	}
 	var shown []string
-	for _, words := range commands {
+	for _, words := range commandsOf(cmd.Example) {
 		if words[0] == cmd.Root().Name() {
 			path, err := dryRun(t, newRoot(), words[1:])
 			if err != nil {
@@ -63,6 +58,28 @@ func checkExample(t *testing.T, newRoot func() *cobra.Command, cmd *cobra.Comman
 		return errors.New("its help has no example of it")
 	}
 	return nil
+}
+
+var (
+	commandEnd  = regexp.MustCompile(`\n|\s\|\s|\s&&\s|<\(|(?m:\)$)`)
+	redirection = regexp.MustCompile(`(^|\s)(#|\d?>|<\s).*`)
+	word        = regexp.MustCompile(`(?:[^\s'"]|'[^']*'|"[^"]*")+`)
+)
+
+// commandsOf returns the words of each command in an example. Examples use only pipes, redirections, comments and simple quotes.
+func commandsOf(example string) [][]string {
+	unquote := strings.NewReplacer(`'`, "", `"`, "")
+	var commands [][]string
+	for _, command := range commandEnd.Split(strings.ReplaceAll(example, "\\\n", " "), -1) {
+		var words []string
+		for _, quoted := range word.FindAllString(redirection.ReplaceAllString(command, ""), -1) {
+			words = append(words, unquote.Replace(quoted))
+		}
+		if len(words) > 0 {
+			commands = append(commands, words)
+		}
+	}
+	return commands
 }
 
 // dryRun has cobra check the flags and arguments, with the command's work taken out.

@@ -39,7 +39,7 @@ func buildSuite(ctx context.Context, dir string) (*suite, error) {
 		return nil, err
 	}
 	for _, extension := range []string{".mod", ".sum"} {
-		text, err := os.ReadFile("go" + extension)
+		text, err := os.ReadFile(filepath.Join(providerModule, "go"+extension))
 		if err != nil {
 			return nil, fmt.Errorf("%w; run this from the root of the repository", err)
 		}
@@ -47,7 +47,14 @@ func buildSuite(ctx context.Context, dir string) (*suite, error) {
 			return nil, err
 		}
 	}
+	drop := exec.CommandContext(ctx, "go", "mod", "edit", "-droprequire", "github.com/joinery/joinery", s.path("suite.mod"))
+	if output, err := drop.CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("writing the suite's go.mod: %w\n%s", err, output)
+	}
 	build := exec.CommandContext(ctx, "go", "test", "-c", "-vet=off", "-mod=mod", "-modfile", s.path("suite.mod"), "-o", s.path("regression.test"), suitePackage)
+	// A workspace allows no other go.mod. The suite uses nothing of the SDK, whose pinned commit may not be published.
+	build.Dir = providerModule
+	build.Env = append(os.Environ(), "GOWORK=off")
 	if output, err := build.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("building the suite: %w\n%s", err, output)
 	}
@@ -142,3 +149,6 @@ func failureOf(one spec, reports []specReport, exit error) string {
 	}
 	return ""
 }
+
+// providerModule is where the provider's go.mod is, from the root of the repository.
+const providerModule = "examples/karpenter-provider"
