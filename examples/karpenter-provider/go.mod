@@ -3,42 +3,42 @@ module github.com/joinery/joinery/examples/karpenter-provider
 go 1.26.6
 
 require (
-	github.com/IBM/go-sdk-core/v5 v5.25.4
-	github.com/IBM/platform-services-go-sdk v0.103.4
-	github.com/IBM/vpc-go-sdk v0.87.0
-	github.com/agnivade/levenshtein v1.2.2
 	github.com/awslabs/operatorpkg v0.0.0-20260708223819-4da4c353c5fa
-	github.com/creack/pty v1.1.24
 	github.com/go-logr/logr v1.4.3
 	github.com/go-logr/zapr v1.3.0
-	github.com/google/cel-go v0.26.0
-	github.com/hashicorp/go-retryablehttp v0.7.8
-	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/prometheus/client_golang v1.23.2
 	github.com/spf13/cobra v1.10.2
-	github.com/spf13/pflag v1.0.10
 	github.com/stretchr/testify v1.12.1
 	go.yaml.in/yaml/v3 v3.0.6
-	go4.org/netipx v0.0.0-20260823151212-3075585bcbeb
-	golang.org/x/net v0.62.0
 	golang.org/x/sync v0.24.0
-	golang.org/x/term v0.47.0
-	golang.org/x/text v0.43.0
-	golang.org/x/time v0.15.0
 	k8s.io/api v0.36.6
 	k8s.io/apiextensions-apiserver v0.36.6
 	k8s.io/apimachinery v0.36.6
 	k8s.io/apiserver v0.36.6
 	k8s.io/client-go v0.36.6
-	k8s.io/cluster-bootstrap v0.36.6
 	k8s.io/klog/v2 v2.140.0
-	k8s.io/kubelet v0.36.6
 	k8s.io/utils v0.0.0-20260210185600-b8788abfbbc2
-	mvdan.cc/sh/v3 v3.14.1
-	pgregory.net/rapid v1.3.0
 	sigs.k8s.io/controller-runtime v0.24.1
 	sigs.k8s.io/karpenter v1.14.1
 	sigs.k8s.io/yaml v1.6.0
+)
+
+require (
+	github.com/IBM/go-sdk-core/v5 v5.25.4 // indirect
+	github.com/IBM/platform-services-go-sdk v0.103.4 // indirect
+	github.com/IBM/vpc-go-sdk v0.87.0 // indirect
+	github.com/agnivade/levenshtein v1.2.2 // indirect
+	github.com/google/cel-go v0.26.0 // indirect
+	github.com/hashicorp/go-retryablehttp v0.7.8 // indirect
+	github.com/pelletier/go-toml/v2 v2.4.3 // indirect
+	github.com/spf13/pflag v1.0.10 // indirect
+	go4.org/netipx v0.0.0-20260823151212-3075585bcbeb // indirect
+	golang.org/x/net v0.62.0 // indirect
+	golang.org/x/term v0.47.0 // indirect
+	golang.org/x/text v0.43.0 // indirect
+	golang.org/x/time v0.15.0 // indirect
+	k8s.io/cluster-bootstrap v0.36.6 // indirect
+	k8s.io/kubelet v0.36.6 // indirect
 )
 
 require (
@@ -93,6 +93,7 @@ require (
 	github.com/prometheus/procfs v0.19.2 // indirect
 	github.com/robfig/cron/v3 v3.0.1 // indirect
 	github.com/samber/lo v1.53.0 // indirect
+	github.com/joinery/joinery v0.0.0-20261229151538-580819ab67c7
 	github.com/stoewer/go-strcase v1.3.0 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	go.opentelemetry.io/otel v1.44.0 // indirect
