@@ -44,11 +44,12 @@ func (i Image) Launchable() bool {
 // Traits returns the image as package preflight takes it.
 func (i Image) Traits() joinery.Image {
 	traits := joinery.Image{
-		Name:       i.Name,
-		OSFamily:   i.OSFamily,
-		Deprecated: i.Status == "deprecated",
-		CloudInit:  i.CloudInit,
-		Stock:      strings.HasPrefix(i.Name, "ibm-"),
+		Name:         i.Name,
+		OSFamily:     i.OSFamily,
+		Architecture: i.Architecture,
+		Deprecated:   i.Status == "deprecated",
+		CloudInit:    i.CloudInit,
+		Stock:        strings.HasPrefix(i.Name, "ibm-"),
 	}
 	if !i.Launchable() {
 		traits.Unavailable = cmp.Or(i.Status, "of unknown status")

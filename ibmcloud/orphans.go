@@ -45,10 +45,16 @@ type OrphanFinder struct {
 	unused evidence.Log
 }
 
-// Find takes the latest lists of instances and of [Client.UnattachedVolumes]. Read the usage after the lists, so that it
-// has every launch that they show. Due are the orphans that are two minutes old and that every call for 30 seconds has
-// found. Strangers are the unused instances that have the owner's name and that this copy did not launch.
+// Find takes the latest instances of all your VPCs at once, and the [Client.UnattachedVolumes] that have the owner's Tag.
+// It forgets what a call lacks, so lists that are read apart need a finder each. If a list of instances has failed, leave
+// the volumes out. Read the usage after the lists, so that it has every launch that they show. A nil usage finds nothing.
+//
+// Due are the orphans that are two minutes old and that every call for 30 seconds has found. Strangers are the
+// unused instances that have the owner's name and that this copy did not launch.
 func (f *OrphanFinder) Find(instances []Instance, volumes []Volume, usage Usage) (due []Orphan, strangers []Instance) {
+	if usage == nil {
+		return nil, nil
+	}
 	now := time.Now()
 	if f.Now != nil {
 		now = f.Now()

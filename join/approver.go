@@ -10,6 +10,7 @@ import (
 
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certificatesinformers "k8s.io/client-go/informers/certificates/v1"
 	coreinformers "k8s.io/client-go/informers/core/v1"
@@ -75,10 +76,17 @@ func (a *Approver) Run(ctx context.Context) error {
 			queue.Add(name)
 		}
 	}
+	reviews := a.newReviewer()
+	logFailure := func(_ *cache.Reflector, err error) {
+		if ctx.Err() == nil && !apierrors.IsResourceExpired(err) {
+			reviews.logger.ErrorContext(ctx, "the approver cannot follow the cluster, and will try again", "error", err)
+		}
+	}
+	watchErr := errors.Join(requests.SetWatchErrorHandler(logFailure), nodes.SetWatchErrorHandler(logFailure))
 	transformErr := nodes.SetTransform(keepOnlyName)
 	_, requestsErr := requests.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: enqueue, DeleteFunc: enqueue})
 	_, nodesErr := nodes.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: enqueue})
-	if err := errors.Join(transformErr, requestsErr, nodesErr); err != nil {
+	if err := errors.Join(watchErr, transformErr, requestsErr, nodesErr); err != nil {
 		return err
 	}
 
@@ -86,7 +94,6 @@ func (a *Approver) Run(ctx context.Context) error {
 	running.Go(func() { requests.Run(ctx.Done()) })
 	running.Go(func() { nodes.Run(ctx.Done()) })
 	if cache.WaitForCacheSync(ctx.Done(), requests.HasSynced, nodes.HasSynced) {
-		reviews := a.newReviewer()
 		for range workers {
 			running.Go(func() { work(ctx, queue, requests.GetIndexer(), nodes.GetStore(), reviews) })
 		}

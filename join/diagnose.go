@@ -27,7 +27,7 @@ type Diagnosis struct {
 // Diagnose explains why a node has not registered, from the cluster's certificate requests. It goes by the one that came furthest.
 func Diagnose(nodeName string, requests []certificatesv1.CertificateSigningRequest) Diagnosis {
 	var signed, approved, pending bool
-	var denial string
+	var denial, failure string
 	for i := range requests {
 		request := &requests[i]
 		// A request that is denied still says whose token made it.
@@ -41,6 +41,9 @@ func Diagnose(nodeName string, requests []certificatesv1.CertificateSigningReque
 			pending = true
 		case conditions[0].Type == certificatesv1.CertificateApproved:
 			approved = true
+			if last := conditions[len(conditions)-1]; last.Type == certificatesv1.CertificateFailed {
+				failure = last.Message
+			}
 		default:
 			denial = conditions[0].Message
 		}
@@ -48,6 +51,8 @@ func Diagnose(nodeName string, requests []certificatesv1.CertificateSigningReque
 	switch {
 	case signed:
 		return Diagnosis{Stage: StageNotRegistered, Message: "the kubelet got its certificate and did not register; see `journalctl -u kubelet` on " + nodeName}
+	case failure != "":
+		return Diagnosis{Stage: StageNotSigned, Message: "the kubelet's certificate was approved, and the signer refused it: " + failure}
 	case approved:
 		return Diagnosis{Stage: StageNotSigned, Message: "the kubelet's certificate was approved and not signed; check the signer of kube-controller-manager"}
 	case denial != "":

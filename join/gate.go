@@ -3,7 +3,9 @@ package join
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,6 +37,9 @@ type Gate struct {
 // TryOpen removes the taint if the agent is Ready among the pods, and reports whether the node is now without it.
 // It fails with a conflict if the Node has changed since it was read. It changes neither argument.
 func (g Gate) TryOpen(ctx context.Context, node *corev1.Node, pods []corev1.Pod) (open bool, _ error) {
+	if g.Nodes == nil || g.DaemonSet != "" && !strings.Contains(g.DaemonSet, "/") {
+		return false, errors.New(`join.Gate needs Nodes, and its DaemonSet as "namespace/name"`)
+	}
 	if !IsGated(node) {
 		return true, nil
 	}

@@ -9,15 +9,19 @@ import (
 	"log/slog"
 	"net/netip"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
+	clienttesting "k8s.io/client-go/testing"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/joinery/joinery/bootstrap"
@@ -161,4 +165,54 @@ func TestGateOpensOnlyForAReadyAgentOnItsOwnNode(t *testing.T) {
 	stored, err := gate.Nodes.Get(t.Context(), "web", metav1.GetOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []corev1.Taint{other}, stored.Spec.Taints)
+}
+
+func TestRequestsAreDecidedThoughTheTokenCannotBeRevoked(t *testing.T) {
+	c := newCluster(t)
+	c.ask("late", "web")
+	c.kube.PrependReactor("delete", "secrets", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, assert.AnError })
+	_, err := c.reviewer.reviewNode(t.Context(), "web", true, []*certificatesv1.CertificateSigningRequest{&c.requests()[0]})
+	require.ErrorIs(t, err, assert.AnError)
+	assert.Equal(t, StageDenied, Diagnose("web", c.requests()).Stage)
+}
+
+func TestCheckRightsNamesEachMissingRight(t *testing.T) {
+	kube := fake.NewClientset()
+	kube.PrependReactor("create", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		created, _ := action.(clienttesting.CreateAction)
+		switch review := created.GetObject().(type) {
+		case *authorizationv1.SelfSubjectAccessReview:
+			right := review.Spec.ResourceAttributes
+			review.Status.Allowed = right.Subresource != "approval" && right.Verb != "delete"
+		case *authorizationv1.SubjectAccessReview:
+			review.Status.Allowed = review.Spec.ResourceAttributes.Subresource == ""
+		}
+		return true, created.GetObject(), nil
+	})
+	report, err := CheckRights(t.Context(), kube)
+	require.NoError(t, err)
+	require.Len(t, report, 1)
+	assert.Equal(t, "the controller may not delete secrets, update certificatesigningrequests/approval", report[0].Message)
+}
+
+func TestAttemptsShareATokenUntilHalfItsLifeHasGone(t *testing.T) {
+	c := newCluster(t)
+	secrets := c.kube.CoreV1().Secrets(metav1.NamespaceSystem)
+	tokens := &Tokens{Secrets: secrets}
+	issuedAfterAttempts := func() int {
+		var attempts sync.WaitGroup
+		for range 8 {
+			attempts.Go(func() {
+				_, err := tokens.For(t.Context(), bootstrap.TokenRequest{NodeName: "web", Now: c.approver.Now})
+				assert.NoError(t, err)
+			})
+		}
+		attempts.Wait()
+		list, err := secrets.List(t.Context(), metav1.ListOptions{})
+		require.NoError(t, err)
+		return len(list.Items)
+	}
+	assert.Equal(t, 1, issuedAfterAttempts())
+	c.now = c.now.Add(30 * time.Minute)
+	assert.Equal(t, 2, issuedAfterAttempts())
 }

@@ -44,7 +44,18 @@ func InstallNodeBindings(ctx context.Context, kube kubernetes.Interface) error {
 }
 
 // ControllerRules returns the rules for the ClusterRole of a controller that uses this package.
+// Package discovery has rights of its own.
 func ControllerRules() []rbacv1.PolicyRule {
+	return append(approverRules(),
+		// The gate needs these three.
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"patch"}},
+		rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"pods"}, Verbs: []string{"list", "watch"}},
+		rbacv1.PolicyRule{APIGroups: []string{"apps"}, Resources: []string{"daemonsets"}, Verbs: []string{"list"}},
+		rbacv1.PolicyRule{APIGroups: []string{"authorization.k8s.io"}, Resources: []string{"subjectaccessreviews"}, Verbs: []string{"create"}},
+	)
+}
+
+func approverRules() []rbacv1.PolicyRule {
 	certificates := []string{certificatesv1.GroupName}
 	return []rbacv1.PolicyRule{
 		{APIGroups: certificates, Resources: []string{"certificatesigningrequests"}, Verbs: []string{"list", "watch"}},
@@ -55,8 +66,7 @@ func ControllerRules() []rbacv1.PolicyRule {
 			ResourceNames: []string{certificatesv1.KubeAPIServerClientKubeletSignerName, certificatesv1.KubeletServingSignerName},
 			Verbs:         []string{"approve"},
 		},
-		{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"list", "watch", "patch"}},
-		{APIGroups: []string{"authorization.k8s.io"}, Resources: []string{"subjectaccessreviews"}, Verbs: []string{"create"}},
+		{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"list", "watch"}},
 	}
 }
 

@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -54,6 +55,8 @@ func (r *reviewer) reviewNode(ctx context.Context, name string, joined bool, req
 	slices.SortFunc(requests, func(a, b *certificatesv1.CertificateSigningRequest) int {
 		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
 	})
+	// One request's failure holds up no other.
+	var failures []error
 	for _, request := range requests {
 		var waits bool
 		if _, isServing := bootstrap.ServingRequester(request); isServing {
@@ -61,12 +64,23 @@ func (r *reviewer) reviewNode(ctx context.Context, name string, joined bool, req
 		} else {
 			waits, err = r.reviewClient(ctx, request, standing, joined, requests)
 		}
-		if err != nil {
-			return false, err
-		}
+		failures = append(failures, err)
 		waiting = waiting || waits
 	}
-	return waiting, nil
+	if joined {
+		failures = append(failures, r.revokeTokens(ctx, requests))
+	}
+	return waiting, errors.Join(failures...)
+}
+
+func (r *reviewer) revokeTokens(ctx context.Context, requests []*certificatesv1.CertificateSigningRequest) error {
+	var failures []error
+	for _, request := range requests {
+		if joiner, _ := bootstrap.ReviewCSR(request); joiner.TokenID != "" {
+			failures = append(failures, bootstrap.RevokeToken(ctx, r.kube.CoreV1().Secrets(metav1.NamespaceSystem), joiner.TokenID))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 func (r *reviewer) reviewClient(
@@ -75,9 +89,6 @@ func (r *reviewer) reviewClient(
 	const reason = "JoinToken"
 	joiner, objection := bootstrap.ReviewCSR(request)
 	if joined {
-		if err := bootstrap.RevokeToken(ctx, r.kube.CoreV1().Secrets(metav1.NamespaceSystem), joiner.TokenID); err != nil {
-			return false, err
-		}
 		objection = fmt.Errorf("node %s has already joined", joiner.NodeName)
 	}
 	if len(request.Status.Conditions) > 0 {

@@ -2,10 +2,13 @@ package join
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	certificatesv1 "k8s.io/api/certificates/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -14,9 +17,10 @@ import (
 	"github.com/joinery/joinery/bootstrap"
 )
 
-const grantRules = "apply the chart's RBAC, or grant join.ControllerRules and join.TokenRules"
+const grantRules = "grant join.ControllerRules and join.TokenRules"
 
-// CheckRights asks the API server about each right that a join depends on: the caller's own, and a join token's.
+// CheckRights asks the API server about each right that a join depends on: the caller's to issue tokens and to run an
+// [Approver], and a join token's.
 func CheckRights(ctx context.Context, kube kubernetes.Interface) (joinery.Report, error) {
 	own, err := checkOwnRights(ctx, kube)
 	if err != nil {
@@ -30,37 +34,42 @@ func CheckRights(ctx context.Context, kube kubernetes.Interface) (joinery.Report
 }
 
 func checkOwnRights(ctx context.Context, kube kubernetes.Interface) (joinery.Report, error) {
-	rights := []struct {
-		what       string
-		attributes authorizationv1.ResourceAttributes
-	}{
-		{
-			what:       "create join tokens",
-			attributes: authorizationv1.ResourceAttributes{Verb: "create", Resource: "secrets", Namespace: metav1.NamespaceSystem},
-		},
-		{
-			what: "approve certificates",
-			attributes: authorizationv1.ResourceAttributes{
-				Verb:     "approve",
-				Group:    certificatesv1.GroupName,
-				Resource: "signers",
-				Name:     certificatesv1.KubeAPIServerClientKubeletSignerName,
-			},
-		},
-	}
-	var report joinery.Report
-	for _, right := range rights {
+	var missing []string
+	for _, right := range slices.Concat(rightsIn(TokenRules(), metav1.NamespaceSystem), rightsIn(approverRules(), "")) {
 		review := &authorizationv1.SelfSubjectAccessReview{}
-		review.Spec.ResourceAttributes = &right.attributes
+		review.Spec.ResourceAttributes = &right
 		answer, err := kube.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 		if err != nil {
 			return nil, err
 		}
 		if !answer.Status.Allowed {
-			report.AddError("nodeclass.bootstrap-rbac", "", "the controller may not "+right.what, grantRules)
+			missing = append(missing, right.Verb+" "+path.Join(right.Resource, right.Subresource, right.Name))
 		}
 	}
+	var report joinery.Report
+	if len(missing) > 0 {
+		report.AddError("nodeclass.bootstrap-rbac", "", "the controller may not "+strings.Join(missing, ", "), grantRules)
+	}
 	return report, nil
+}
+
+// rightsIn spells out rules that have one group and one resource each.
+func rightsIn(rules []rbacv1.PolicyRule, namespace string) []authorizationv1.ResourceAttributes {
+	var rights []authorizationv1.ResourceAttributes
+	for _, rule := range rules {
+		right := authorizationv1.ResourceAttributes{Namespace: namespace, Group: rule.APIGroups[0]}
+		right.Resource, right.Subresource, _ = strings.Cut(rule.Resources[0], "/")
+		names := rule.ResourceNames
+		if len(names) == 0 {
+			names = []string{""}
+		}
+		for _, right.Verb = range rule.Verbs {
+			for _, right.Name = range names {
+				rights = append(rights, right)
+			}
+		}
+	}
+	return rights
 }
 
 func checkTokenRights(ctx context.Context, kube kubernetes.Interface) (joinery.Report, error) {
@@ -75,7 +84,7 @@ func checkTokenRights(ctx context.Context, kube kubernetes.Interface) (joinery.R
 	}
 	if !mayAsk {
 		report.AddError("nodeclass.bootstrap-rbac", "", "a join token may not ask for a certificate",
-			"bind the group "+bootstrap.TokenGroup+" to the ClusterRole system:node-bootstrapper, as the chart and join.InstallNodeBindings do")
+			"bind the group "+bootstrap.TokenGroup+" to the ClusterRole system:node-bootstrapper, as join.InstallNodeBindings does")
 	}
 	approvedUnseen, err := tokenMayCreate(ctx, kube, "nodeclient")
 	if err != nil {

@@ -1,8 +1,13 @@
 package join
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/joinery/joinery/bootstrap"
 )
@@ -13,18 +18,40 @@ type Tokens struct {
 	// Secrets are those of kube-system.
 	Secrets bootstrap.TokenSecrets
 
-	mu     sync.Mutex
-	byNode map[string]bootstrap.Token
+	issuing singleflight.Group
+	mu      sync.Mutex
+	byNode  map[string]issuedToken
 }
 
-// For returns the token for the request's node, and issues one if there is none. The [Approver] revokes it.
+type issuedToken struct {
+	token bootstrap.Token
+	// reuseUntil is halfway to its expiry, which leaves a machine time to boot.
+	reuseUntil time.Time
+}
+
+// For returns the token for the request's node, and issues one if there is none with half its life left.
+// The [Approver] revokes it.
 func (t *Tokens) For(ctx context.Context, request bootstrap.TokenRequest) (bootstrap.Token, error) {
-	t.mu.Lock()
-	token, issued := t.byNode[request.NodeName]
-	t.mu.Unlock()
-	if issued {
-		return token, nil
+	if t.Secrets == nil {
+		return bootstrap.Token{}, errors.New("join.Tokens needs Secrets")
 	}
+	result, err, _ := t.issuing.Do(request.NodeName, func() (any, error) { return t.reuseOrIssue(ctx, request) })
+	token, _ := result.(bootstrap.Token)
+	return token, err
+}
+
+func (t *Tokens) reuseOrIssue(ctx context.Context, request bootstrap.TokenRequest) (bootstrap.Token, error) {
+	now := time.Now()
+	if request.Now != nil {
+		now = request.Now()
+	}
+	t.mu.Lock()
+	issued := t.byNode[request.NodeName]
+	t.mu.Unlock()
+	if now.Before(issued.reuseUntil) {
+		return issued.token, nil
+	}
+	request.TTL = cmp.Or(request.TTL, time.Hour)
 	token, err := bootstrap.IssueToken(ctx, t.Secrets, request)
 	if err != nil {
 		return bootstrap.Token{}, err
@@ -32,9 +59,9 @@ func (t *Tokens) For(ctx context.Context, request bootstrap.TokenRequest) (boots
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byNode == nil {
-		t.byNode = map[string]bootstrap.Token{}
+		t.byNode = map[string]issuedToken{}
 	}
-	t.byNode[request.NodeName] = token
+	t.byNode[request.NodeName] = issuedToken{token: token, reuseUntil: now.Add(request.TTL / 2)}
 	return token, nil
 }
 

@@ -1,7 +1,6 @@
 package network
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 
@@ -57,7 +56,7 @@ func (n Network) CheckNode(node Node, cluster joinery.Cluster, apiServer netip.A
 			peers = append([]*end{api}, peers...)
 		}
 	} else {
-		report.AddWarning("network.flow-unknown", "apiServer", fmt.Sprintf("the way to the API server cannot be verified, since %s is not an IPv4 address and a port", apiServer), "")
+		report.AddWarning("network.flow-unknown", "apiServer", "the way to the API server cannot be verified, since its endpoint is not an IPv4 address and a port", "")
 	}
 	for _, s := range append([]service{kubelet}, betweenNodes(cluster.CNI, &report)...) {
 		all.add(s, slices.Concat(peers, own), own)

@@ -13,6 +13,9 @@ import (
 // among all zones that have any offer, and take the cheapest one there. Among equal prices the earlier offer wins.
 // The request's Prices are not used. The error wraps ErrNoRoom if nothing can be had.
 func (p *Placer) Choose(request Request, offers []joinery.Offer) (joinery.Offer, *Slot, error) {
+	if len(offers) == 0 {
+		return joinery.Offer{}, nil, fmt.Errorf("%w, since there is no offer: no profile fits", ErrNoRoom)
+	}
 	open := p.OpenZones(request)
 	if len(open) == 0 {
 		// Reserve says of each zone why it is closed.

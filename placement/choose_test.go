@@ -1,6 +1,7 @@
 package placement_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -41,4 +42,20 @@ func TestChooseTakesTheCheapestOfferThatCanBePlaced(t *testing.T) {
 	}
 	_, err := choose(placement.Request{})
 	assert.ErrorIs(t, err, placement.ErrNoRoom, "no offers allow nothing")
+}
+
+func ExamplePlacer_Choose() {
+	placer := placement.New(placement.Options{})
+	placer.SetSubnets([]joinery.Subnet{{ID: "a", Zone: "eu-de-1", AvailableIPs: 9}, {ID: "b", Zone: "eu-de-2", AvailableIPs: 9}}, time.Now())
+	// The Offers method of an instancetype.Catalog makes these.
+	offers := []joinery.Offer{{Profile: "bx2-2x8", SoldOut: []string{"eu-de-1"}}}
+
+	offer, slot, err := placer.Choose(placement.Request{ID: "web-1"}, offers)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer slot.Release()
+	fmt.Println(offer.Profile, "in", slot.Zone)
+	// Output: bx2-2x8 in eu-de-2
 }

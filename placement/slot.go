@@ -31,6 +31,9 @@ func (s *Slot) Commit() {
 
 // Release gives the slot back. It does nothing after Commit, so it can be deferred.
 func (s *Slot) Release() {
+	if s == nil {
+		return // The reservation failed.
+	}
 	s.placer.lock()
 	defer s.placer.mu.Unlock()
 	if s.member.holds != nil {

@@ -22,6 +22,6 @@ func checkEgress(input Input, node network.Node, subnetName string) joinery.Repo
 		add = report.AddError
 	}
 	add("nodeclass.no-egress", "subnet "+subnetName, "nodes may have no way to fetch the kubelet and images: "+decision.DecidedBy,
-		decision.Fix+"; or give the node a proxy or mirrors")
+		decision.Fix+"; or set Bootstrap.Proxy or Bootstrap.Mirrors")
 	return report
 }

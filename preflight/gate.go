@@ -9,10 +9,12 @@ import (
 
 	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/internal/suggest"
+	"github.com/joinery/joinery/join"
 )
 
 // Gate is a taint that a node keeps until its CNI agent is Ready.
 type Gate struct {
+	// Taint defaults to that of package join.
 	Taint corev1.Taint
 	// DaemonSet is the agent's "namespace/name". The default is the one that discovery found.
 	DaemonSet string
@@ -20,6 +22,9 @@ type Gate struct {
 
 // CheckGate returns the DaemonSet to wait for. That is "" if the agent is unknown or could not start under the taint.
 func CheckGate(gate Gate, cni joinery.CNI, daemonSets []appsv1.DaemonSet) (string, joinery.Report) {
+	if gate.Taint.Key == "" {
+		gate.Taint = join.GateTaint()
+	}
 	var names []string
 	for _, set := range daemonSets {
 		names = append(names, set.Namespace+"/"+set.Name)

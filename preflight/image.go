@@ -13,6 +13,8 @@ import (
 func CheckImage(image joinery.Image, mode bootstrap.Mode, waivers Waivers) joinery.Report {
 	var report joinery.Report
 	switch {
+	case image == joinery.Image{}:
+		return notGiven("Image", "the image")
 	case image.Unavailable != "":
 		report.AddError("nodeclass.image-unusable", "image", fmt.Sprintf("%s is %s", image.Name, image.Unavailable), "choose an available image")
 		return report
@@ -28,12 +30,23 @@ func CheckImage(image joinery.Image, mode bootstrap.Mode, waivers Waivers) joine
 	return append(report, waivers.Apply(checkDistribution(image.OSFamily))...)
 }
 
+func checkArchitecture(node Node) joinery.Report {
+	image := node.Image
+	if node.Architecture == "" || image.Architecture == "" || node.Architecture == image.Architecture {
+		return nil
+	}
+	var report joinery.Report
+	report.AddError("nodeclass.image-architecture", "image",
+		fmt.Sprintf("%s is for %s, and the profiles are for %s", image.Name, image.Architecture, node.Architecture), "change one of the two")
+	return report
+}
+
 // checkDistribution is about Joinery's own join, which needs systemd and apt or dnf.
 func checkDistribution(family string) joinery.Report {
 	is := func(names ...string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(strings.ToLower(family), name) })
 	}
-	const fix = "use Ubuntu, Debian or the RHEL family, or user data of your own that joins the node"
+	const fix = "use Ubuntu, Debian or the RHEL family, or bootstrap.ModeTemplate"
 	var report joinery.Report
 	switch {
 	case is("ubuntu", "debian", "red hat", "rocky", "centos", "alma"):

@@ -17,10 +17,7 @@ func CheckNetwork(input Input) (usable []string, report joinery.Report) {
 	apiServer := apiServerAddress(input.Cluster)
 	report = append(network.CheckAddresses(input.Network.Subnets, input.Cluster, apiServer.Addr()), checkSpoofing(input)...)
 
-	var peers []string
-	for _, subnet := range input.Node.Subnets {
-		peers = append(peers, subnet.ID)
-	}
+	peers := idsOf(input.Node.Subnets)
 	var bySubnet joinery.Report
 	for _, subnet := range input.Node.Subnets {
 		node := network.Node{Subnet: subnet.ID, SecurityGroups: input.Node.SecurityGroups, PeerSubnets: peers}

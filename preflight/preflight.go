@@ -33,6 +33,9 @@ type Node struct {
 	SecurityGroups  []string
 	AllowIPSpoofing bool
 	Image           joinery.Image
+	// Architecture is that of the profiles that the node may get, such as "amd64". If it is empty, the caller has to
+	// choose among profiles of the image's own.
+	Architecture string
 	// Bootstrap has the node's settings. Its Cluster, NodeName and Token are not used.
 	Bootstrap bootstrap.Config
 	// Gate is nil for a node that does not wait for its CNI agent.
@@ -44,7 +47,7 @@ type Result struct {
 	// Verdict is the worst of the checks'. Allowed means that the node would join.
 	Verdict joinery.Verdict
 	Checks  []Check
-	// UsableSubnets has the IDs of the subnets that no check rules out. It is empty if the verdict is Denied.
+	// UsableSubnets has the IDs of the subnets that no check rules out. It is empty only if the verdict is Denied.
 	UsableSubnets []string
 	// GateDaemonSet is the "namespace/name" that the node should wait for, or "".
 	GateDaemonSet string
@@ -68,9 +71,11 @@ func Run(input Input) Result {
 			result.Verdict = verdict
 		}
 	}
-	add("image", CheckImage(input.Node.Image, input.Node.Bootstrap.Mode, input.Waivers))
+	add("image", append(CheckImage(input.Node.Image, input.Node.Bootstrap.Mode, input.Waivers), checkArchitecture(input.Node)...))
 	add("user-data", CheckUserData(input.Cluster, input.Node.Bootstrap))
-	if gate := input.Node.Gate; gate != nil {
+	if gate := input.Node.Gate; gate != nil && input.DaemonSets == nil {
+		add("gate", notGiven("DaemonSets", "the cluster's DaemonSets"))
+	} else if gate != nil {
 		daemonSet, report := CheckGate(*gate, input.Cluster.CNI, input.DaemonSets)
 		result.GateDaemonSet = daemonSet
 		add("gate", report)
@@ -78,9 +83,11 @@ func Run(input Input) Result {
 	withRoom, report := CheckSubnets(input.Node.Subnets, input.Node.MinFreeIPs, input.Waivers)
 	add("subnets", report)
 	connected, report := CheckNetwork(input)
-	result.UsableSubnets = slices.DeleteFunc(connected, func(id string) bool { return !slices.Contains(withRoom, id) })
+	result.UsableSubnets = slices.DeleteFunc(slices.Clone(connected), func(id string) bool { return !slices.Contains(withRoom, id) })
 	if len(result.UsableSubnets) == 0 && len(withRoom) > 0 && !report.HasErrors() {
 		report.AddError("nodeclass.subnet-full", "subnet", "no subnet has both a free address and a way to the cluster", "add a subnet, or free some addresses")
+		report = input.Waivers.Apply(report)
+		result.UsableSubnets = connected
 	}
 	add("network", report)
 	if result.Verdict == joinery.Denied {
@@ -104,5 +111,13 @@ func isDoubt(finding joinery.Finding) bool {
 	if finding.Severity != joinery.SeverityWarning || strings.HasSuffix(finding.Message, subnetLeftOut) {
 		return false
 	}
-	return strings.HasPrefix(finding.Code, "network.") || finding.Code == "nodeclass.no-egress" || finding.Code == "nodeclass.distribution"
+	doubts := []string{"nodeclass.no-egress", "nodeclass.distribution", "nodeclass.not-given"}
+	return strings.HasPrefix(finding.Code, "network.") || slices.Contains(doubts, finding.Code)
+}
+
+// notGiven is the report of a check that lacks its input, and so cannot say.
+func notGiven(field, what string) joinery.Report {
+	var report joinery.Report
+	report.AddWarning("nodeclass.not-given", field, "nothing is known of "+what+", so a check was not made", "set "+field)
+	return report
 }

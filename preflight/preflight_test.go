@@ -78,6 +78,29 @@ func TestVerdictFollowsTheWorstCheck(t *testing.T) {
 			change: func(in *preflight.Input) { in.Node.Subnets[0].AvailableIPs = 0 },
 			want:   joinery.Allowed, usable: 1, code: "nodeclass.subnet-full",
 		},
+		"all subnets are full, waived": {
+			change: func(in *preflight.Input) {
+				in.Node.Subnets[0].AvailableIPs = 0
+				in.Node.Subnets[1].AvailableIPs = 0
+				in.Waivers = preflight.Waivers{"nodeclass.subnet-full"}
+			},
+			want: joinery.Allowed, usable: 2,
+		},
+		"another architecture": {
+			change: func(in *preflight.Input) {
+				in.Node.Image.Architecture = "s390x"
+				in.Node.Architecture = "amd64"
+			},
+			want: joinery.Denied, code: "nodeclass.image-architecture",
+		},
+		"no image": {
+			change: func(in *preflight.Input) { in.Node.Image = joinery.Image{} },
+			want:   joinery.Unknown, usable: 2, code: "nodeclass.not-given",
+		},
+		"the DaemonSets were not read": {
+			change: func(in *preflight.Input) { in.Node.Gate = gate },
+			want:   joinery.Unknown, usable: 2, code: "nodeclass.not-given",
+		},
 		"no subnets": {
 			change: func(in *preflight.Input) { in.Node.Subnets = nil },
 			want:   joinery.Denied, code: "nodeclass.not-found",
@@ -110,8 +133,11 @@ func TestVerdictFollowsTheWorstCheck(t *testing.T) {
 			want: joinery.Denied, code: "nodeclass.image-unusable",
 		},
 		"the gate's agent is missing": {
-			change: func(in *preflight.Input) { in.Node.Gate = gate },
-			want:   joinery.Denied, code: "nodeclass.not-found",
+			change: func(in *preflight.Input) {
+				in.Node.Gate = gate
+				in.DaemonSets = []appsv1.DaemonSet{}
+			},
+			want: joinery.Denied, code: "nodeclass.not-found",
 		},
 	}
 	healthy := healthyInput(t)

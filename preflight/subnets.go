@@ -31,5 +31,17 @@ func CheckSubnets(subnets []joinery.Subnet, minFreeIPs int, waivers Waivers) (wi
 	case len(full) > 0:
 		report.AddWarning("nodeclass.subnet-full", "subnet", message, fix)
 	}
-	return withRoom, waivers.Apply(report)
+	report = waivers.Apply(report)
+	if len(withRoom) == 0 && !report.HasErrors() {
+		return idsOf(subnets), report // The user knows better than the counts.
+	}
+	return withRoom, report
+}
+
+func idsOf(subnets []joinery.Subnet) []string {
+	var ids []string
+	for _, subnet := range subnets {
+		ids = append(ids, subnet.ID)
+	}
+	return ids
 }

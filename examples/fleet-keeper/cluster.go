@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/joinery/joinery"
 	"github.com/joinery/joinery/bootstrap"
 	"github.com/joinery/joinery/discovery"
 	"github.com/joinery/joinery/ibmcloud"
@@ -51,9 +52,12 @@ func (c *cluster) preflight(ctx context.Context, machine ibmcloud.InstanceSpec) 
 		return nil, err
 	}
 	c.settings = bootstrap.Config{Cluster: facts, UserData: machine.UserData}
-	node := preflight.Node{Subnets: vpc.Subnets, SecurityGroups: machine.SecurityGroups, Image: image.Traits(), Bootstrap: c.settings}
+	node := preflight.Node{Subnets: vpc.Subnets, SecurityGroups: machine.SecurityGroups, Image: image.Traits(), Architecture: "amd64", Bootstrap: c.settings}
 	result := preflight.Run(preflight.Input{Cluster: facts, Network: vpc, Node: node})
-	return result.UsableSubnets, result.Report.Err()
+	if result.Verdict == joinery.Unknown {
+		log.Print("the preflight is not sure that a node will join: ", result.Report)
+	}
+	return result.UsableSubnets, result.Report.Err() // The error is set if the verdict is deny.
 }
 
 func (c *cluster) userData(ctx context.Context, nodeName string) (string, error) {

@@ -33,7 +33,7 @@ const (
 // Collector deletes the instances that this copy of the cluster launched and no longer uses, and the unattached
 // volumes that were tagged to go with them. Passes must not overlap.
 type Collector struct {
-	*Tracker
+	Tracker *Tracker
 	// Live reads from the API server, past the cache.
 	Live   client.Reader
 	Ledger *ledger.Ledger
@@ -49,11 +49,11 @@ type Collector struct {
 
 // Pass collects once. A read that fails stops only what depends on it.
 func (c *Collector) Pass(ctx context.Context) error {
-	claims, err := cloud.Claims(ctx, c.Client)
+	claims, err := cloud.Claims(ctx, c.Tracker.Client)
 	if err != nil {
 		return err
 	}
-	vpcs, err := c.knownVPCs(ctx, claims)
+	vpcs, err := c.Tracker.knownVPCs(ctx, claims)
 	if err != nil {
 		return err
 	}
@@ -62,14 +62,14 @@ func (c *Collector) Pass(ctx context.Context) error {
 		var report joinery.Report
 		report.AddError("nodeclass.unreachable", "", "orphans cannot be collected: "+err.Error(), "install this release's RBAC")
 		for vpc := range vpcs {
-			c.setProblems(ctx, problemSource{vpc: vpc, job: jobCollecting}, report)
+			c.Tracker.setProblems(ctx, problemSource{vpc: vpc, job: jobCollecting}, report)
 		}
 		return err
 	}
 	for _, vpc := range launched.Launches {
 		vpcs[vpc] = ""
 	}
-	listings := c.listVPCs(ctx, slices.Collect(maps.Keys(vpcs)), claims)
+	listings := c.Tracker.listVPCs(ctx, slices.Collect(maps.Keys(vpcs)), claims)
 	volumes := c.listVolumes(ctx, listings)
 	// The cluster is read after the cloud, so that no claim can be newer than this view.
 	used, err := c.readUsage(ctx, c.readerFor(listings, volumes))
@@ -97,7 +97,7 @@ func (c *Collector) Pass(ctx context.Context) error {
 		reports[due.vpc] = slices.Compact(report)
 	}
 	for _, listed := range listings {
-		c.setProblems(ctx, problemSource{vpc: listed.vpc, job: jobCollecting}, reports[listed.vpc])
+		c.Tracker.setProblems(ctx, problemSource{vpc: listed.vpc, job: jobCollecting}, reports[listed.vpc])
 		failures = append(failures, listed.err)
 	}
 	return errors.Join(append(failures, c.updateLedger(ctx, listings, volumes, used, launched))...)
@@ -129,11 +129,11 @@ func (c *Collector) findOrphans(listings []vpcListing, volumes map[string]volume
 	for region, listed := range volumes {
 		allVolumes = append(allVolumes, listed.volumes...)
 		for _, volume := range listed.volumes {
-			vpcByID[volume.ID] = ledger.VPC{Region: region, ID: used.ledger.Launches[c.Owner.InstanceOf(volume.Tags)].ID}
+			vpcByID[volume.ID] = ledger.VPC{Region: region, ID: used.ledger.Launches[c.Tracker.Owner.InstanceOf(volume.Tags)].ID}
 		}
 	}
 	if c.finder == nil {
-		c.finder = &ibmcloud.OrphanFinder{Owner: c.Owner, Now: c.Clock.Now}
+		c.finder = &ibmcloud.OrphanFinder{Owner: c.Tracker.Owner, Now: c.Tracker.Clock.Now}
 	}
 	orphans, strangers := c.finder.Find(allInstances, allVolumes, used)
 
@@ -176,7 +176,7 @@ func (c *Collector) adviseRetiring(node *corev1.Node, instance ibmcloud.Instance
 	if node.DeletionTimestamp != nil {
 		advice = "The Node has been deleted and is being drained; the instance is deleted once its last pod has left."
 	}
-	c.Recorder.Publish(events.Event{
+	c.Tracker.Recorder.Publish(events.Event{
 		InvolvedObject: node.DeepCopy(),
 		Type:           corev1.EventTypeWarning,
 		Reason:         "NodeClaimMissing",
@@ -187,11 +187,11 @@ func (c *Collector) adviseRetiring(node *corev1.Node, instance ibmcloud.Instance
 }
 
 func (c *Collector) collect(ctx context.Context, due placedOrphan, launched ledger.Contents, report *joinery.Report) (deleted bool, _ error) {
-	ibm, err := c.Account.Client(ctx, due.vpc.Region)
+	ibm, err := c.Tracker.Account.Client(ctx, due.vpc.Region)
 	if err != nil {
 		return false, err
 	}
-	switch err := ibm.CheckUndisputed(ctx, c.Owner, due.Orphan); {
+	switch err := ibm.CheckUndisputed(ctx, c.Tracker.Owner, due.Orphan); {
 	case errors.Is(err, ibmcloud.ErrDisputed):
 		return false, nil
 	case errors.Is(err, ibmcloud.ErrForbidden) && launched.Has(due.InstanceName):

@@ -18,7 +18,7 @@ func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeCl
 		return false, nil
 	}
 	var classes v1alpha1.IBMNodeClassList
-	if err := c.Client.List(ctx, &classes); err != nil {
+	if err := c.Tracker.Client.List(ctx, &classes); err != nil {
 		return false, err
 	}
 	if slices.ContainsFunc(classes.Items, func(other v1alpha1.IBMNodeClass) bool {
@@ -31,18 +31,18 @@ func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeCl
 	if err != nil {
 		return false, err
 	}
-	used, err := c.readUsage(ctx, c.Client)
+	used, err := c.readUsage(ctx, c.Tracker.Client)
 	if err != nil {
 		return false, err
 	}
 
 	// A recent list that shows an orphan saves a call. One that shows none may be from before the orphan.
-	lastListed, listedAt := c.inventory.last(vpc)
+	lastListed, listedAt := c.Tracker.inventory.last(vpc)
 	hadOrphan := c.hasOrphan(ctx, vpc, lastListed, used, launched)
-	if hadOrphan && c.Clock.Since(listedAt) < trustListFor {
+	if hadOrphan && c.Tracker.Clock.Since(listedAt) < trustListFor {
 		return true, nil
 	}
-	observed, err := c.listVPC(ctx, vpc, nil)
+	observed, err := c.Tracker.listVPC(ctx, vpc, nil)
 	if err != nil {
 		// Without a sign of an orphan the class can go, though its credentials no longer work.
 		for name, launchedIn := range launched.Launches {
@@ -70,9 +70,9 @@ func (c *Collector) hasOrphan(ctx context.Context, vpc ledger.VPC, instances []i
 
 // isDisputed reports whether the instance's tags name another owner, so that it will never be collected.
 func (c *Collector) isDisputed(ctx context.Context, vpc ledger.VPC, instance ibmcloud.Instance) bool {
-	ibm, err := c.Account.Client(ctx, vpc.Region)
+	ibm, err := c.Tracker.Account.Client(ctx, vpc.Region)
 	if err != nil {
 		return false
 	}
-	return errors.Is(ibm.CheckUndisputed(ctx, c.Owner, ibmcloud.Orphan{InstanceCRN: instance.CRN}), ibmcloud.ErrDisputed)
+	return errors.Is(ibm.CheckUndisputed(ctx, c.Tracker.Owner, ibmcloud.Orphan{InstanceCRN: instance.CRN}), ibmcloud.ErrDisputed)
 }

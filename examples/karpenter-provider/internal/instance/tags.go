@@ -18,14 +18,14 @@ const retryRefusedTagsAfter = 5 * time.Minute
 
 // tagAll gives running instances and their volumes the tags that their classes have now. It removes none.
 func (w *Watcher) tagAll(ctx context.Context, vpc ledger.VPC, watch *vpcWatch, running []observedInstance) error {
-	if w.Clock.Since(watch.tagsRefusedAt) < retryRefusedTagsAfter {
+	if w.Tracker.Clock.Since(watch.tagsRefusedAt) < retryRefusedTagsAfter {
 		return nil
 	}
 	tagged := map[string]string{}
 	// Resources that lack the same tags share calls. No tag has a comma.
 	lacking := map[string][]string{}
 	for _, instance := range running {
-		class := w.Classes.Get(instance.claim.Spec.NodeClassRef.Name)
+		class := w.Tracker.Classes.Get(instance.claim.Spec.NodeClassRef.Name)
 		if class == nil {
 			continue
 		}
@@ -39,7 +39,7 @@ func (w *Watcher) tagAll(ctx context.Context, vpc ledger.VPC, watch *vpcWatch, r
 	}
 	watch.tagged = tagged
 
-	ibm, err := w.Account.Client(ctx, vpc.Region)
+	ibm, err := w.Tracker.Account.Client(ctx, vpc.Region)
 	if err != nil {
 		return err
 	}
@@ -56,15 +56,15 @@ func (w *Watcher) tagAll(ctx context.Context, vpc ledger.VPC, watch *vpcWatch, r
 		}
 	}
 	if errors.Is(err, ibmcloud.ErrForbidden) {
-		watch.tagsRefusedAt = w.Clock.Now()
+		watch.tagsRefusedAt = w.Tracker.Clock.Now()
 	}
-	w.setProblems(ctx, problemSource{vpc: vpc, job: jobTagging}, report)
+	w.Tracker.setProblems(ctx, problemSource{vpc: vpc, job: jobTagging}, report)
 	return err
 }
 
 // wantedTags returns tags by CRN. A volume that the class does not name, such as a pod's, gets none.
 func (w *Watcher) wantedTags(instance ibmcloud.Instance, class *nodeclass.Resolved) map[string][]string {
-	wanted := map[string][]string{instance.CRN: append([]string{w.Owner.Tag()}, class.Tags...)}
+	wanted := map[string][]string{instance.CRN: append([]string{w.Tracker.Owner.Tag()}, class.Tags...)}
 	for _, volume := range instance.Volumes {
 		var tags []string
 		if volume.Boot {

@@ -48,7 +48,7 @@ func (c *Collector) readerFor(listings []vpcListing, volumes map[string]volumeLi
 			return c.Live
 		}
 	}
-	return c.Client
+	return c.Tracker.Client
 }
 
 func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage, error) {
@@ -62,18 +62,18 @@ func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage,
 	}
 	used := usage{claimed: map[string]bool{}, claimedIn: map[string]ledger.VPC{}, liveNodes: map[string]*corev1.Node{}}
 	for _, claim := range claims {
-		used.claimed[c.instanceName(claim)] = true
+		used.claimed[c.Tracker.instanceName(claim)] = true
 		id := cloud.InstanceID(claim)
 		if id != "" {
 			used.claimed[id] = true
 		}
 		if id != "" && vpcOf(claim).ID != "" {
-			used.claimedIn[c.instanceName(claim)] = vpcOf(claim)
+			used.claimedIn[c.Tracker.instanceName(claim)] = vpcOf(claim)
 		}
 	}
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
-		if join.SilentFor(node, c.Clock.Now()) >= deadAfter {
+		if join.SilentFor(node, c.Tracker.Clock.Now()) >= deadAfter {
 			continue
 		}
 		used.liveNodes[node.Name] = node
@@ -103,12 +103,12 @@ func (c *Collector) updateLedger(
 		answered[listed.vpc] = listed.err == nil
 		for _, instance := range listed.instances {
 			remains[instance.Name] = true
-			if c.Owner.Named(instance.Name) && used.liveNode(instance.Instance) != nil {
+			if c.Tracker.Owner.Named(instance.Name) && used.liveNode(instance.Instance) != nil {
 				inUse[instance.Name] = listed.vpc
 			}
 		}
 		for _, volume := range volumes[listed.vpc.Region].volumes {
-			remains[c.Owner.InstanceOf(volume.Tags)] = true
+			remains[c.Tracker.Owner.InstanceOf(volume.Tags)] = true
 		}
 	}
 
@@ -123,7 +123,7 @@ func (c *Collector) updateLedger(
 		if volumes[vpc.Region].err != nil {
 			wait = forgetBlindAfter
 		}
-		if c.absentLaunches.Observe(name, c.Clock.Now()) >= wait {
+		if c.absentLaunches.Observe(name, c.Tracker.Clock.Now()) >= wait {
 			forgotten = append(forgotten, name)
 		}
 	}

@@ -21,9 +21,9 @@ func (c *Collector) listVolumes(ctx context.Context, listings []vpcListing) map[
 			continue
 		}
 		var volumes []ibmcloud.Volume
-		ibm, err := c.Account.Client(ctx, region)
+		ibm, err := c.Tracker.Account.Client(ctx, region)
 		if err == nil {
-			volumes, err = ibm.UnattachedVolumes(ctx, c.Owner.Tag())
+			volumes, err = ibm.UnattachedVolumes(ctx, c.Tracker.Owner.Tag())
 		}
 		byRegion[region] = volumeListing{volumes: volumes, err: err}
 	}

@@ -39,7 +39,7 @@ const (
 //
 // Passes may overlap. Each leaves out the VPCs that an earlier one is still busy with, so a slow VPC delays no other.
 type Watcher struct {
-	*Tracker
+	Tracker  *Tracker
 	Placer   *placement.Placer
 	Refusals *refusal.Log
 	// Urgent has a rate limit of its own, so that ending a claim does not wait behind a burst's writes.
@@ -66,7 +66,7 @@ type vpcWatch struct {
 
 // Pass looks at each VPC in which an instance is coming or going, or a look is due.
 func (w *Watcher) Pass(ctx context.Context) error {
-	claims, err := cloud.Claims(ctx, w.Client)
+	claims, err := cloud.Claims(ctx, w.Tracker.Client)
 	if err != nil {
 		return err
 	}
@@ -105,19 +105,19 @@ func (w *Watcher) passOver(ctx context.Context, vpc ledger.VPC, claims []*karpv1
 		watch.skipNext = false
 		return nil
 	}
-	isDue := w.Clock.Since(watch.lookedAt) >= restInterval
+	isDue := w.Tracker.Clock.Since(watch.lookedAt) >= restInterval
 	needsLook := func(claim *karpv1.NodeClaim) bool {
 		id := cloud.InstanceID(claim)
-		return vpcOf(claim) == vpc && (isLive(claim) && (isDue || !watch.started[id]) || w.inventory.awaitsRemoval(id))
+		return vpcOf(claim) == vpc && (isLive(claim) && (isDue || !watch.started[id]) || w.Tracker.inventory.awaitsRemoval(id))
 	}
 	if !slices.ContainsFunc(claims, needsLook) {
 		return nil
 	}
-	observed, err := w.listVPC(ctx, vpc, claims)
+	observed, err := w.Tracker.listVPC(ctx, vpc, claims)
 	if err != nil {
 		return fmt.Errorf("listing the instances of VPC %s: %w", vpc.ID, err)
 	}
-	watch.lookedAt = w.Clock.Now()
+	watch.lookedAt = w.Tracker.Clock.Now()
 	watch.skipNext = len(observed) > manyInstances
 
 	var running, troubled []observedInstance
@@ -152,7 +152,7 @@ func (w *Watcher) troubleOf(instance ibmcloud.Instance, claim *karpv1.NodeClaim)
 		if failure := instance.LaunchFailure(); failure != "" {
 			return failure
 		}
-		if instance.Status == ibmcloud.StatusStopped && len(instance.Reasons) == 0 && w.Clock.Since(instance.CreatedAt) < startingFor {
+		if instance.Status == ibmcloud.StatusStopped && len(instance.Reasons) == 0 && w.Tracker.Clock.Since(instance.CreatedAt) < startingFor {
 			return ""
 		}
 	}
@@ -190,7 +190,7 @@ func (w *Watcher) endIfConfirmed(ctx context.Context, instance observedInstance)
 	cause := "it no longer exists"
 	if !instance.gone {
 		cause = w.troubleOf(instance.Instance, claim)
-		again, err := w.instance(ctx, cloud.RegionOf(claim), instance.ID)
+		again, err := w.Tracker.instance(ctx, cloud.RegionOf(claim), instance.ID)
 		if errors.Is(err, ibmcloud.ErrNotFound) {
 			return false, nil // If that is true, lists will lack it, and it is handled as missing.
 		}
@@ -209,7 +209,7 @@ func (w *Watcher) endIfConfirmed(ctx context.Context, instance observedInstance)
 	message := fmt.Sprintf("Instance %s (%s in %s) %s: %s",
 		instance.ID, claim.Labels[corev1.LabelInstanceTypeStable], claim.Labels[corev1.LabelTopologyZone], outcome, cause)
 	log.FromContext(ctx).Info(message, "NodeClaim", claim.Name)
-	err := cloud.End(ctx, w.Urgent, w.Recorder, claim, reason, message)
+	err := cloud.End(ctx, w.Urgent, w.Tracker.Recorder, claim, reason, message)
 	return err == nil, err
 }
 
@@ -221,13 +221,13 @@ func (w *Watcher) avoid(instance observedInstance) {
 		// IBM deletes a preempted instance, and may have finished before a list could show the reason.
 		deleted := instance.gone || instance.Status == ibmcloud.StatusDeleting
 		if instance.Spot && (deleted || slices.Contains(instance.Reasons, "stopped_by_preemption")) {
-			w.Account.Region(cloud.RegionOf(claim)).Shortages.Mark(offering)
+			w.Tracker.Account.Region(cloud.RegionOf(claim)).Shortages.Mark(offering)
 		}
 		return
 	}
 	className := claim.Spec.NodeClassRef.Name
 	metrics.Launches.WithLabelValues(className, "failed_later").Inc()
-	if class := w.Classes.Get(className); class != nil {
+	if class := w.Tracker.Classes.Get(className); class != nil {
 		w.Refusals.Record(class, refusal.Failure{
 			Cause:    instance.FailureCause(),
 			Message:  instance.LaunchFailure(),

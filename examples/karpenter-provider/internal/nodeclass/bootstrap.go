@@ -63,7 +63,7 @@ func prepareJoin(
 	if findings, err = join.CheckRights(ctx, kube); err != nil {
 		return joinSettings{}, nil, err
 	}
-	report = append(report, waivers.Apply(findings)...)
+	report = append(report, inSpec(waivers.Apply(findings))...)
 	settings := joinSettings{config: config}
 	if settings.cniDaemonSet, findings, err = findCNIAgent(ctx, kube, spec, cluster.CNI); err != nil {
 		return joinSettings{}, nil, err
@@ -118,7 +118,7 @@ func completeProxy(
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 			return settings, nil, err
 		}
-		if err != nil || len(secret.Data["username"]) == 0 {
+		if len(secret.Data["username"]) == 0 { // A refused read gives an empty Secret.
 			report.AddError("nodeclass.not-found", field, "the Secret "+namespace+"/"+secretName+" is missing, may not be read, or has no username",
 				"create it with the keys username and password; the chart lets the provider read karpenter-proxy-credentials")
 			return settings, report, nil
@@ -145,7 +145,8 @@ func gateOf(spec v1alpha1.IBMNodeClassSpec) v1alpha1.CNIGate {
 // findCNIAgent returns the "namespace/name" of the DaemonSet that nodes wait for, or "".
 func findCNIAgent(ctx context.Context, kube kubernetes.Interface, spec v1alpha1.IBMNodeClassSpec, cni joinery.CNI) (string, joinery.Report, error) {
 	gate := gateOf(spec)
-	if gate.Disabled || spec.Mode() != v1alpha1.BootstrapCloudInit {
+	noAgentKnown := gate.DaemonSet == "" && cni.Name == ""
+	if gate.Disabled || noAgentKnown || spec.Mode() != v1alpha1.BootstrapCloudInit {
 		return "", nil, nil
 	}
 	sets, err := kube.AppsV1().DaemonSets("").List(ctx, metav1.ListOptions{})

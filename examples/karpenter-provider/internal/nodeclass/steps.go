@@ -96,9 +96,17 @@ func settle(conditions status.ConditionSet, condition string, report joinery.Rep
 	conditions.SetTrueWithReason(condition, reason, describe(report))
 }
 
-// inSpec turns the paths of preflight's findings about the node's settings into those of the spec's fields.
+// inSpec puts the paths and fixes of the SDK's findings in the words of the class and the chart.
 func inSpec(report joinery.Report) joinery.Report {
+	inUsersWords := strings.NewReplacer(
+		"Bootstrap.Proxy", "spec.proxy",
+		"Bootstrap.Mirrors", "spec.mirrors",
+		"bootstrap.ModeTemplate", "bootstrapMode user-data",
+		"grant join.ControllerRules and join.TokenRules", "apply the chart's RBAC",
+		"join.InstallNodeBindings", "the chart",
+	)
 	for i, finding := range report {
+		report[i].Fix = inUsersWords.Replace(finding.Fix)
 		isAboutFacts := finding.Path == "" || strings.HasPrefix(finding.Path, "cluster") || strings.HasPrefix(finding.Path, "subnet ")
 		if !isAboutFacts && !strings.HasPrefix(finding.Code, "network.") {
 			report[i].Path = "spec." + strings.Replace(finding.Path, "postJoinScript", "userDataAppend", 1)
