@@ -15,9 +15,9 @@ demo:
 	go build -o bin/ ./$(PROVIDER)
 	bin/karpenter-provider demo $(DEMOFLAGS)
 
-# Example: make test TESTFLAGS=-race
+# The end-to-end tests mostly wait, so more run at once than there are cores. Example: make test TESTFLAGS=-race
 test:
-	go test -timeout 30m $(TESTFLAGS) work
+	go test -timeout 30m -parallel 4 $(TESTFLAGS) work
 
 # Real guests join a real control plane; needs root. Example: make lab LABFLAGS='-run Proxy'
 lab:

@@ -66,14 +66,16 @@ var (
 	word        = regexp.MustCompile(`(?:[^\s'"]|'[^']*'|"[^"]*")+`)
 )
 
-// commandsOf returns the words of each command in an example. Examples use only pipes, redirections, comments and simple quotes.
+// commandsOf returns the words of each command in an example. Examples use only variables, pipes, redirections, comments and simple quotes.
 func commandsOf(example string) [][]string {
 	unquote := strings.NewReplacer(`'`, "", `"`, "")
 	var commands [][]string
 	for _, command := range commandEnd.Split(strings.ReplaceAll(example, "\\\n", " "), -1) {
 		var words []string
 		for _, quoted := range word.FindAllString(redirection.ReplaceAllString(command, ""), -1) {
-			words = append(words, unquote.Replace(quoted))
+			if isAssignment := len(words) == 0 && strings.Contains(quoted, "="); !isAssignment {
+				words = append(words, unquote.Replace(quoted))
+			}
 		}
 		if len(words) > 0 {
 			commands = append(commands, words)
