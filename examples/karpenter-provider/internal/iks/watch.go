@@ -31,9 +31,9 @@ func (w *Workers) Pass(ctx context.Context) error {
 	var withoutLiveNode []*karpv1.NodeClaim
 	for _, claim := range claims {
 		switch {
-		case !Owns(claim):
-		case claim.DeletionTimestamp == nil && !w.mayBeAlive(ctx, claim):
+		case Owns(claim) && claim.DeletionTimestamp == nil && !w.mayBeAlive(ctx, claim):
 			withoutLiveNode = append(withoutLiveNode, claim)
+		// A claim whose resize was refused has the finalizer and no launch.
 		case claim.DeletionTimestamp != nil && controllerutil.ContainsFinalizer(claim, v1alpha1.Finalizer):
 			steps.Go(func() error { return client.IgnoreNotFound(w.settle(ctx, claim.DeepCopy())) })
 		}
