@@ -121,9 +121,7 @@ func TestCloneLeavesAloneWhatTheOriginalLaunchedSinceTheBackup(t *testing.T) {
 	w.startProvider()
 	w.letTimePass(30 * time.Minute)
 	require.Equal(t, newer, w.instanceNames(), "only what this copy launched is collected")
-	w.until("the class names the other copy's instance", func() bool {
-		return strings.Contains(w.says("default", v1alpha1.ConditionCleanupWorking), newer[0])
-	})
+	w.untilSays("default", v1alpha1.ConditionCleanupWorking, newer[0])
 }
 
 func TestOrphanIsCollectedWithoutTheRightToReadTagsOrVolumes(t *testing.T) {
@@ -137,9 +135,7 @@ func TestOrphanIsCollectedWithoutTheRightToReadTagsOrVolumes(t *testing.T) {
 	})
 	w.startProvider()
 	w.untilLater("the instance is collected", func() bool { return len(w.Cloud.Instances()) == 0 })
-	w.until("the class names the right", func() bool {
-		return strings.Contains(w.says("default", v1alpha1.ConditionCleanupWorking), "volumes")
-	})
+	w.untilSays("default", v1alpha1.ConditionCleanupWorking, "volumes")
 	assert.True(t, w.class("default").StatusConditions().Root().IsTrue(), "launches need neither right")
 
 	allow()
@@ -205,9 +201,7 @@ func TestOneVPCsOutageStopsNothingInAnother(t *testing.T) {
 	first := w.Cloud.Instances()[0]
 	w.Cloud.StopInstance(first.ID, "stopped_by_preemption")
 	w.untilLater("the stopped instance is replaced", func() bool { return !slices.Contains(w.instanceNames(), first.Name) })
-	w.until("the outage shows on its class", func() bool {
-		return strings.Contains(w.says("other", v1alpha1.ConditionCleanupWorking), "try again later")
-	})
+	w.untilSays("other", v1alpha1.ConditionCleanupWorking, "try again later")
 	assert.Equal(t, metav1.ConditionTrue, w.class("default").StatusConditions().Get(v1alpha1.ConditionCleanupWorking).Status)
 }
 
