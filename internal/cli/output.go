@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -114,25 +113,6 @@ func (o *Output) Print(result Result, report joinery.Report) error {
 		return exitStatus(exitNotYes)
 	}
 	return nil
-}
-
-// Table writes aligned columns. The first row is the heading.
-func Table(w io.Writer, rows [][]string) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = Printable(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	if err := table.Flush(); err != nil || len(rows) == 0 {
-		return err
-	}
-	heading, body, _ := strings.Cut(text.String(), "\n")
-	_, err := io.WriteString(w, paint(w, bold, heading)+"\n"+body)
-	return err
 }
 
 // writeJSON prints one object: the result's fields and "findings".
