@@ -60,7 +60,9 @@ type Source struct {
 	running   *refresh
 	// restored is set while the prices are those given to Restore.
 	restored bool
-	// answered has the profiles that were priced since the last refresh that had no failure, and when.
+	// partial is set while some profile has yet to be asked about without a failure.
+	partial bool
+	// answered has the profiles that were priced while partial, and when, so that a retry asks only for the others.
 	answered map[string]time.Time
 }
 
@@ -154,7 +156,7 @@ func (s *Source) start(ctx context.Context, cloud Cloud) {
 		defer timer.Stop()
 		err := s.readProfiles(ctx, cloud)
 		due := restoredUntil
-		if !isRestored || !s.now().Before(restoredUntil) || s.lacksPrices() {
+		if !isRestored || !s.now().Before(restoredUntil) || s.isPartial() {
 			if isRestored {
 				stopWaiting()
 			}
@@ -187,7 +189,7 @@ func (s *Source) readProfiles(ctx context.Context, cloud Cloud) error {
 		return !isAnswered
 	}
 	if s.restored && !slices.ContainsFunc(types, isUnanswered) {
-		s.answered = nil
+		s.markComplete()
 	}
 	s.snapshot.Catalog = s.priced(NewCatalog(types))
 	s.snapshot.ProfilesAt = s.now()
@@ -195,11 +197,27 @@ func (s *Source) readProfiles(ctx context.Context, cloud Cloud) error {
 	return nil
 }
 
-// lacksPrices reports whether some profile has yet to be asked about without a failure.
-func (s *Source) lacksPrices() bool {
+func (s *Source) isPartial() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.answered != nil
+	return s.partial
+}
+
+// markPartial records which profiles have an answer. It is called with the lock held.
+func (s *Source) markPartial(answers map[string]Quote, at time.Time) {
+	s.partial = true
+	if s.answered == nil {
+		s.answered = map[string]time.Time{}
+	}
+	for name := range answers {
+		s.answered[name] = at
+	}
+}
+
+// markComplete is called with the lock held.
+func (s *Source) markComplete() {
+	s.partial = false
+	clear(s.answered)
 }
 
 func (s *Source) readPrices(ctx context.Context, cloud Cloud) error {
@@ -227,14 +245,10 @@ func (s *Source) readPrices(ctx context.Context, cloud Cloud) error {
 	if len(quotes) > 0 {
 		s.snapshot.PricesAt = s.now()
 	}
-	if s.answered == nil {
-		s.answered = map[string]time.Time{}
-	}
-	for name := range quotes {
-		s.answered[name] = s.now()
-	}
 	if err == nil {
-		s.answered = nil
+		s.markComplete()
+	} else {
+		s.markPartial(quotes, s.now())
 	}
 	s.snapshot.Catalog = s.priced(s.snapshot.Catalog)
 	if err != nil {
@@ -248,7 +262,7 @@ func (s *Source) priced(catalog *Catalog) *Catalog {
 	if s.quotes != nil {
 		catalog = catalog.WithQuotes(s.quotes)
 	}
-	if s.estimates != nil && (s.quotes == nil || s.answered != nil) {
+	if s.estimates != nil && (s.quotes == nil || s.partial) {
 		catalog = s.estimates.Estimate(catalog, s.Region)
 	}
 	return catalog

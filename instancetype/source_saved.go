@@ -17,7 +17,7 @@ func (s *Source) Save() SavedPrices {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	saved := SavedPrices{ReadAt: s.snapshot.PricesAt, Quotes: maps.Clone(s.quotes)}
-	if s.quotes != nil && s.answered == nil {
+	if s.quotes != nil && !s.partial {
 		for _, name := range s.snapshot.Catalog.Names() {
 			saved.Quotes[name] = s.quotes[name]
 		}
@@ -37,10 +37,7 @@ func (s *Source) Restore(saved SavedPrices) {
 	s.quotes = quotes
 	s.snapshot.PricesAt = saved.ReadAt
 	s.restored = true
-	s.answered = map[string]time.Time{}
-	for name := range saved.Quotes {
-		s.answered[name] = saved.ReadAt
-	}
+	s.markPartial(saved.Quotes, saved.ReadAt)
 }
 
 func pricedOnly(quotes map[string]Quote) map[string]Quote {
