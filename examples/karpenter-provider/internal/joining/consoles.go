@@ -61,30 +61,48 @@ func (c *Consoles) Pass(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	silent, working, err := c.silentMachines(ctx, claims)
+	if err != nil {
+		return err
+	}
+	var sessions sync.WaitGroup
+	c.schedule(ctx, silent, working, &sessions)
+	sessions.Wait()
+	return nil
+}
+
+// silentMachines returns the claims whose machines have started and have no Node, and the places from which a node has just joined.
+func (c *Consoles) silentMachines(ctx context.Context, claims []*karpv1.NodeClaim) (silent []*karpv1.NodeClaim, working map[string]bool, _ error) {
+	for _, claim := range claims {
+		isBooting := claim.Status.NodeName == "" && claim.DeletionTimestamp == nil && cloud.InstanceID(claim) != ""
+		if isBooting && c.Clock.Since(outcome.LaunchedAt(claim)) >= listenAfter && !c.IsPending(claim) {
+			silent = append(silent, claim)
+		}
+	}
+	if len(silent) == 0 {
+		return nil, nil, nil
+	}
+
 	// In a burst, a claim can learn of its Node a minute late.
 	var nodes corev1.NodeList
 	if err := c.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
-		return err
+		return nil, nil, err
 	}
 	joinedAt := map[string]time.Time{}
 	for i := range nodes.Items {
 		joinedAt[nodes.Items[i].Spec.ProviderID] = nodes.Items[i].CreationTimestamp.Time
 	}
-	working := map[string]bool{}
+	working = map[string]bool{}
 	for _, claim := range claims {
 		if cloud.InstanceID(claim) != "" && c.Clock.Since(joinedAt[claim.Status.ProviderID]) < joinedWithin {
 			working[placeOf(claim)] = true
 		}
 	}
-	claims = slices.DeleteFunc(claims, func(claim *karpv1.NodeClaim) bool {
+	silent = slices.DeleteFunc(silent, func(claim *karpv1.NodeClaim) bool {
 		_, hasNode := joinedAt[claim.Status.ProviderID]
-		isBooting := !hasNode && claim.Status.NodeName == "" && claim.DeletionTimestamp == nil && cloud.InstanceID(claim) != ""
-		return !isBooting || c.Clock.Since(outcome.LaunchedAt(claim)) < listenAfter || c.IsPending(claim)
+		return hasNode
 	})
-	var sessions sync.WaitGroup
-	c.schedule(ctx, claims, working, &sessions)
-	sessions.Wait()
-	return nil
+	return silent, working, nil
 }
 
 // placeOf is the same for machines that take the same way to the API server.
