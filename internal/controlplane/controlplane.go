@@ -2,6 +2,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ type Options struct {
 	Progress io.Writer
 	// APIServerFlags and ControllerManagerFlags come after the usual ones, so they win.
 	APIServerFlags, ControllerManagerFlags []string
+	// SchedulerMaxBackoff is the longest that kube-scheduler waits to try a pod again, in whole seconds. Its default is 10.
+	SchedulerMaxBackoff time.Duration
 }
 
 // ControlPlane is a running control plane. It is safe for concurrent use, except for Stop.
@@ -103,7 +106,7 @@ func (cp *ControlPlane) start(ctx context.Context, options Options) error {
 	if err := cp.publishKubeadmObjects(ctx); err != nil {
 		return err
 	}
-	return cp.startControllers(ctx, options.ControllerManagerFlags)
+	return cp.startControllers(ctx, options)
 }
 
 func (cp *ControlPlane) startAPIServer(ctx context.Context, flags []string) error {
@@ -134,12 +137,25 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context, flags []string) erro
 	})
 }
 
-func (cp *ControlPlane) startControllers(ctx context.Context, flags []string) error {
-	common := []string{"--kubeconfig=" + cp.Kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=200", "--kube-api-burst=300"}
+// schedulerConfig is a file, since the backoff has no flag.
+const schedulerConfig = `apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+clientConnection: {kubeconfig: %q, qps: 200, burst: 300}
+leaderElection: {leaderElect: false}
+podMaxBackoffSeconds: %d
+`
+
+func (cp *ControlPlane) startControllers(ctx context.Context, options Options) error {
+	backoff := cmp.Or(options.SchedulerMaxBackoff, 10*time.Second)
+	config := fmt.Appendf(nil, schedulerConfig, cp.Kubeconfig, int(backoff.Seconds()))
+	if err := os.WriteFile(filepath.Join(cp.Dir, "scheduler.yaml"), config, 0o600); err != nil {
+		return err
+	}
 	if err := errors.Join(
-		cp.run("kube-scheduler", common...),
-		cp.run("kube-controller-manager", slices.Concat(common, []string{"--controllers=*,tokencleaner", "--flex-volume-plugin-dir=flex",
-			"--root-ca-file=ca.crt", "--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key"}, flags)...),
+		cp.run("kube-scheduler", "--config=scheduler.yaml", "--secure-port=0"),
+		cp.run("kube-controller-manager", append([]string{"--kubeconfig=" + cp.Kubeconfig, "--secure-port=0", "--leader-elect=false",
+			"--kube-api-qps=200", "--kube-api-burst=300", "--controllers=*,tokencleaner", "--flex-volume-plugin-dir=flex",
+			"--root-ca-file=ca.crt", "--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key"}, options.ControllerManagerFlags...)...),
 	); err != nil {
 		return err
 	}

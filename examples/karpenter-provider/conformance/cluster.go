@@ -72,6 +72,9 @@ func (c *cluster) start(ctx context.Context) (err error) {
 		Cloud:      ibmsim.Options{Account: new(ibmsim.LargeAccount())},
 		BeforeBoot: func(m *simnode.Machine) { m.BootTime = c.spec.Load().bootTime() },
 		Progress:   os.Stderr,
+		// With no node at all, a pod sits out its whole backoff, which is longer than a simulated boot.
+		// Specs that disrupt a node as soon as it exists would then find it empty.
+		SchedulerMaxBackoff: time.Second,
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -47,6 +48,8 @@ type Options struct {
 	BeforeBoot func(*simnode.Machine)
 	// SlowHeartbeats has machines renew their leases every 40 seconds, not 10, so that a thousand leave a small host some time.
 	SlowHeartbeats bool
+	// SchedulerMaxBackoff is the control plane's option.
+	SchedulerMaxBackoff time.Duration
 	// BlockStorage installs IBM's block storage driver, as far as simulated machines play it.
 	BlockStorage bool
 	// Flannel installs a CNI. Without one, simulated machines are Ready all the same.
@@ -115,7 +118,7 @@ func planeWith(ctx context.Context, objects []manifest.Document, o Options) (*co
 	if o.Plane != nil {
 		return o.Plane, o.Plane.Apply(ctx, objects)
 	}
-	options := controlplane.Options{Objects: objects, Progress: o.Progress}
+	options := controlplane.Options{Objects: objects, Progress: o.Progress, SchedulerMaxBackoff: o.SchedulerMaxBackoff}
 	if o.SlowHeartbeats {
 		options.ControllerManagerFlags = []string{"--node-monitor-grace-period=160s"}
 	}
