@@ -20,6 +20,7 @@ import (
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/operator"
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/sandbox"
 	"github.com/joinery/joinery/ibmcloud/ibmsim"
+	"github.com/joinery/joinery/internal/simnode"
 )
 
 func collectOften(o *operator.Options) { o.CollectInterval = 300 * time.Millisecond }
@@ -265,4 +266,36 @@ func TestDeletedClassSaysWhatItWaitsForAndGoesThoughListsAreForbidden(t *testing
 		require.NoError(t, w.Admin.List(t.Context(), &classes))
 		return len(classes.Items) == 0
 	})
+}
+
+// overwriteProviderID gives the only claim an ID that no instance has, and deletes the claim.
+func (w *world) overwriteProviderID() {
+	w.t.Helper()
+	claim := w.claims()[0]
+	foreignID := client.RawPatch(types.MergePatchType, []byte(`{"status":{"providerID":"other:///zone/i-0123"}}`))
+	require.NoError(w.t, w.Admin.Status().Patch(w.t.Context(), &claim, foreignID))
+	require.NoError(w.t, w.Admin.Delete(w.t.Context(), &claim))
+	w.until("the claim is gone", func() bool {
+		return apierrors.IsNotFound(w.Admin.Get(w.t.Context(), client.ObjectKeyFromObject(&claim), &karpv1.NodeClaim{}))
+	})
+}
+
+// Left to the collector, the machine could join first, and would then be kept for its live Node.
+func TestBootingInstanceGoesWithAClaimThatLostItsProviderID(t *testing.T) {
+	w := newWorld(t, sandbox.Options{BeforeBoot: func(m *simnode.Machine) { m.BootTime = time.Hour }})
+	w.applyReady("default", minimalSpec)
+	w.apply(pool("web", "default"), pods("web", 1))
+	w.until("the claim is launched", func() bool { return len(w.claims()) == 1 && w.claims()[0].Status.ProviderID != "" })
+	w.apply(pods("web", 0))
+	w.overwriteProviderID()
+	assert.Equal(t, 1, w.Cloud.Calls()["delete_instance"])
+}
+
+func TestUndrainedNodeOutlivesAClaimThatLostItsProviderID(t *testing.T) {
+	w := newWorldWithNode(t)
+	node := w.nodes()[0]
+	noOwners := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"ownerReferences":null}}`))
+	require.NoError(t, w.Admin.Patch(t.Context(), &node, noOwners))
+	w.overwriteProviderID()
+	assert.Zero(t, w.Cloud.Calls()["delete_instance"])
 }

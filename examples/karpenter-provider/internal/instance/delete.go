@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
@@ -38,7 +41,7 @@ func (t *Tracker) Delete(ctx context.Context, claim *karpv1.NodeClaim) error {
 func (t *Tracker) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, _ error) {
 	id, err := ibmcloud.ParseProviderID(claim.Status.ProviderID)
 	if err != nil {
-		return true, nil //nolint:nilerr // No instance of IBM's has such an ID.
+		return t.removeByName(ctx, claim)
 	}
 	if gone, due := t.inventory.progress(id.InstanceID, t.Clock.Now()); !due {
 		return gone, nil
@@ -55,4 +58,47 @@ func (t *Tracker) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (
 	}
 	t.inventory.noteRemoval(id.InstanceID, removal{vpc: vpc, at: t.Clock.Now(), accepted: err == nil, gone: gone})
 	return gone, nil
+}
+
+// removeByName is for a claim whose provider ID has been overwritten. Its machine must not go on to join without it.
+// One that has a Node already is left to the Collector, since Karpenter has not drained that Node.
+func (t *Tracker) removeByName(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, _ error) {
+	vpc := vpcOf(claim)
+	if vpc.ID == "" {
+		return true, nil
+	}
+	ibm, err := t.Account.Client(ctx, vpc.Region)
+	if err != nil {
+		return false, err
+	}
+	instance, err := ibm.InstanceNamed(ctx, t.instanceName(claim))
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	hasNode, err := t.hasNode(ctx, instance)
+	if err != nil || hasNode || instance.Status == ibmcloud.StatusDeleting {
+		return err == nil, err
+	}
+	err = ibm.DeleteInstance(ctx, instance.ID)
+	if errors.Is(err, ibmcloud.ErrConflict) {
+		return false, nil // It is still starting.
+	}
+	return ignoreNotFound(err)
+}
+
+func ignoreNotFound(err error) (gone bool, _ error) {
+	if err == nil || errors.Is(err, ibmcloud.ErrNotFound) {
+		return true, nil
+	}
+	return false, err
+}
+
+// hasNode also looks by name, since a Node may have no provider ID yet.
+func (t *Tracker) hasNode(ctx context.Context, instance ibmcloud.Instance) (bool, error) {
+	var nodes corev1.NodeList
+	err := t.Client.List(ctx, &nodes, client.UnsafeDisableDeepCopy)
+	return slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
+		id, _ := ibmcloud.ParseProviderID(node.Spec.ProviderID)
+		return node.Name == instance.Name || id.InstanceID == instance.ID
+	}), err
 }
