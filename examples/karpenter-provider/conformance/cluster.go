@@ -69,9 +69,12 @@ func (c *cluster) start(ctx context.Context) (err error) {
 	c.starting.Lock()
 	defer c.starting.Unlock()
 	c.sandbox, err = sandbox.Start(ctx, sandbox.Options{
-		Cloud:      ibmsim.Options{Account: new(ibmsim.LargeAccount())},
-		BeforeBoot: func(m *simnode.Machine) { m.BootTime = c.spec.Load().bootTime() },
-		Progress:   os.Stderr,
+		Cloud: ibmsim.Options{Account: new(ibmsim.LargeAccount())},
+		BeforeBoot: func(m *simnode.Machine) {
+			m.BootTime = c.spec.Load().bootTime()
+			m.MayStart = c.spec.Load().mayStart
+		},
+		Progress: os.Stderr,
 		// With no node at all, a pod sits out its whole backoff, which is longer than a simulated boot.
 		// Specs that disrupt a node as soon as it exists would then find it empty.
 		SchedulerMaxBackoff: time.Second,

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // spec is one of the suite's. Its id names its logs.
@@ -21,6 +23,18 @@ func (s spec) bootTime() time.Duration {
 		return 20 * time.Second
 	}
 	return 0
+}
+
+// mayStart gives pods some seconds to start where it matters. These specs overwrite each Node with the copy that
+// they read once its pod was ready, which loses the label "initialized" if the pod was faster than Karpenter.
+func (s spec) mayStart(pod *corev1.Pod) bool {
+	const startTime = 6 * time.Second
+	if !strings.HasPrefix(s.name, "Drift Budgets ") {
+		return true
+	}
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodScheduled && time.Since(condition.LastTransitionTime.Time) >= startTime
+	})
 }
 
 // excuse says why a spec cannot pass. Any failure but the one named is still a failure.
