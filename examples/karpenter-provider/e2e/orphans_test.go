@@ -275,20 +275,27 @@ func (w *world) overwriteProviderID() {
 	foreignID := client.RawPatch(types.MergePatchType, []byte(`{"status":{"providerID":"other:///zone/i-0123"}}`))
 	require.NoError(w.t, w.Admin.Status().Patch(w.t.Context(), &claim, foreignID))
 	require.NoError(w.t, w.Admin.Delete(w.t.Context(), &claim))
-	w.until("the claim is gone", func() bool {
-		return apierrors.IsNotFound(w.Admin.Get(w.t.Context(), client.ObjectKeyFromObject(&claim), &karpv1.NodeClaim{}))
+	isGone := func() bool {
+		return apierrors.IsNotFound(w.Admin.Get(w.t.Context(), client.ObjectKeyFromObject(&claim), &claim))
+	}
+	w.until("the provider is asked to delete", func() bool {
+		return isGone() || claim.StatusConditions().IsTrue(karpv1.ConditionTypeInstanceTerminating)
 	})
+	w.untilLater("the claim is gone", isGone)
 }
 
 // Left to the collector, the machine could join first, and would then be kept for its live Node.
 func TestBootingInstanceGoesWithAClaimThatLostItsProviderID(t *testing.T) {
-	w := newWorld(t, sandbox.Options{BeforeBoot: func(m *simnode.Machine) { m.BootTime = time.Hour }})
+	w := newWorld(t, sandbox.Options{
+		Cloud:      ibmsim.Options{Variants: ibmsim.Variants{ListLag: 20 * time.Second}},
+		BeforeBoot: func(m *simnode.Machine) { m.BootTime = time.Hour },
+	})
 	w.applyReady("default", minimalSpec)
 	w.apply(pool("web", "default"), pods("web", 1))
 	w.until("the claim is launched", func() bool { return len(w.claims()) == 1 && w.claims()[0].Status.ProviderID != "" })
 	w.apply(pods("web", 0))
 	w.overwriteProviderID()
-	assert.Equal(t, 1, w.Cloud.Calls()["delete_instance"])
+	assert.Empty(t, w.Cloud.Instances())
 }
 
 func TestUndrainedNodeOutlivesAClaimThatLostItsProviderID(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 
@@ -60,11 +61,11 @@ func (t *Tracker) removeInstance(ctx context.Context, claim *karpv1.NodeClaim) (
 	return gone, nil
 }
 
-// removeByName is for a claim whose provider ID has been overwritten. Its machine must not go on to join without it.
-// One that has a Node already is left to the Collector, since Karpenter has not drained that Node.
-func (t *Tracker) removeByName(ctx context.Context, claim *karpv1.NodeClaim) (gone bool, _ error) {
+// removeByName is for a claim whose provider ID was replaced by one that is not IBM's. Its machine must not go on to join without it.
+// It also reports true for an instance that it leaves to the Collector.
+func (t *Tracker) removeByName(ctx context.Context, claim *karpv1.NodeClaim) (done bool, _ error) {
 	vpc := vpcOf(claim)
-	if vpc.ID == "" {
+	if vpc.ID == "" || vpc.Region == "" {
 		return true, nil
 	}
 	ibm, err := t.Account.Client(ctx, vpc.Region)
@@ -72,25 +73,27 @@ func (t *Tracker) removeByName(ctx context.Context, claim *karpv1.NodeClaim) (go
 		return false, err
 	}
 	instance, err := ibm.InstanceNamed(ctx, t.instanceName(claim))
-	if err != nil {
-		return ignoreNotFound(err)
+	switch {
+	case errors.Is(err, ibmcloud.ErrNotFound):
+		return t.Clock.Since(outcome.LaunchedAt(claim)) >= listLag, nil
+	case errors.Is(err, ibmcloud.ErrForbidden):
+		return true, nil // The Collector reports the missing right on the class.
+	case err != nil:
+		return false, err
+	case instance.VPC != vpc.ID:
+		return true, nil
+	case instance.Status == ibmcloud.StatusDeleting:
+		return false, nil
 	}
 	hasNode, err := t.hasNode(ctx, instance)
-	if err != nil || hasNode || instance.Status == ibmcloud.StatusDeleting {
-		return err == nil, err
+	if err != nil {
+		return false, err
 	}
-	err = ibm.DeleteInstance(ctx, instance.ID)
-	if errors.Is(err, ibmcloud.ErrConflict) {
-		return false, nil // It is still starting.
+	if hasNode {
+		return true, nil // Karpenter has not drained it, since it finds a Node by the provider ID.
 	}
-	return ignoreNotFound(err)
-}
-
-func ignoreNotFound(err error) (gone bool, _ error) {
-	if err == nil || errors.Is(err, ibmcloud.ErrNotFound) {
-		return true, nil
-	}
-	return false, err
+	log.FromContext(ctx).Info("deleting the instance of a NodeClaim whose provider ID is not IBM's", "instance", instance.Name, "id", instance.ID)
+	return false, ibm.DeleteOrphan(ctx, ibmcloud.Orphan{ID: instance.ID})
 }
 
 // hasNode also looks by name, since a Node may have no provider ID yet.
