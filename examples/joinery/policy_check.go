@@ -70,7 +70,10 @@ func (d flowDecision) WriteText(w io.Writer, _ string) error {
 	if _, err := fmt.Fprintf(w, "%s: %s\n", d.Verdict, cli.Printable(why)); err != nil || len(d.Steps) == 0 {
 		return err
 	}
-	rows := [][]string{{}, {"SIDE", "ACTION", "AT", "RULE"}}
+	if _, err := fmt.Fprintln(w); err != nil {
+		return err
+	}
+	rows := [][]string{{"SIDE", "ACTION", "AT", "RULE"}}
 	for _, step := range d.Steps {
 		if len(step.DependsOn) > 0 {
 			step.Action += "?"
