@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/netip"
 	"os"
@@ -45,7 +46,7 @@ type Options struct {
 	Progress io.Writer
 	// APIServerFlags and ControllerManagerFlags come after the usual ones, so they win.
 	APIServerFlags, ControllerManagerFlags []string
-	// SchedulerMaxBackoff is the longest that kube-scheduler waits to try a pod again, in whole seconds. Its default is 10.
+	// SchedulerMaxBackoff is the longest that kube-scheduler waits to try a pod again. The default is 10 seconds.
 	SchedulerMaxBackoff time.Duration
 }
 
@@ -147,7 +148,7 @@ podMaxBackoffSeconds: %d
 
 func (cp *ControlPlane) startControllers(ctx context.Context, options Options) error {
 	backoff := cmp.Or(options.SchedulerMaxBackoff, 10*time.Second)
-	config := fmt.Appendf(nil, schedulerConfig, cp.Kubeconfig, int(backoff.Seconds()))
+	config := fmt.Appendf(nil, schedulerConfig, cp.Kubeconfig, int(math.Ceil(backoff.Seconds())))
 	if err := os.WriteFile(filepath.Join(cp.Dir, "scheduler.yaml"), config, 0o600); err != nil {
 		return err
 	}

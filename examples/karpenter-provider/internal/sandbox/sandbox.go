@@ -48,7 +48,7 @@ type Options struct {
 	BeforeBoot func(*simnode.Machine)
 	// SlowHeartbeats has machines renew their leases every 40 seconds, not 10, so that a thousand leave a small host some time.
 	SlowHeartbeats bool
-	// SchedulerMaxBackoff is the control plane's option.
+	// SchedulerMaxBackoff is the longest that kube-scheduler waits to try a pod again. It does not apply to Plane.
 	SchedulerMaxBackoff time.Duration
 	// BlockStorage installs IBM's block storage driver, as far as simulated machines play it.
 	BlockStorage bool
