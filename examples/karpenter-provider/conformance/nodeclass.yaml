@@ -2,6 +2,9 @@ apiVersion: karpenter.ibm.sh/v1alpha1
 kind: IBMNodeClass
 metadata:
   name: default
+  annotations:
+    # One spec needs a machine whose Node an admission policy refuses, which preflight would not let launch.
+    karpenter.ibm.sh/waive: nodeclass.join-refused
 spec:
   region: eu-de
   vpc: eu-de-default-vpc
