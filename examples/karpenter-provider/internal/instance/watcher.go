@@ -211,6 +211,11 @@ func (w *Watcher) endIfConfirmed(ctx context.Context, instance observedInstance)
 			return false, err
 		}
 	}
+	// The claim was read before the list. If it has been deleted since, the instance is going at the provider's own request.
+	var current karpv1.NodeClaim
+	if err := w.Tracker.Client.Get(ctx, client.ObjectKeyFromObject(claim), &current); err != nil || current.DeletionTimestamp != nil {
+		return false, client.IgnoreNotFound(err)
+	}
 	w.avoid(instance)
 
 	reason := "InstanceFailed"
