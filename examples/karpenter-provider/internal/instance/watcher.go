@@ -28,7 +28,7 @@ import (
 const (
 	// restInterval is how often instances are listed while none is coming or going.
 	// It leaves time to list a large VPC and still notice an interruption within 30 seconds.
-	restInterval = 28 * time.Second
+	restInterval = 27 * time.Second
 	// manyInstances take two pages. Each such number adds an Interval between lists, up to mostIntervals,
 	// so that a large VPC costs no more pages a minute than a small one.
 	manyInstances  = 200
