@@ -104,6 +104,32 @@ func TestInstanceOfALiveNodeIsKeptUntilTheNodeIsRetired(t *testing.T) {
 	w.untilLater("the instance is collected", func() bool { return len(w.Cloud.Instances()) == 0 })
 }
 
+// newWorldWithUnregisteredNode has a stopped provider, and a Node as it is when its claim ends before Karpenter has matched the two.
+func newWorldWithUnregisteredNode(t *testing.T) *world {
+	w := newWorldWithNode(t, collectOften)
+	w.loseClaims()
+	w.apply(pods("web", 0))
+	w.until("the pod has gone", func() bool { return w.running() == 0 })
+	asJoined := `{"metadata": {"finalizers": null}, "spec": {"taints": [{"key": "karpenter.sh/unregistered", "effect": "NoExecute"}]}}`
+	require.NoError(t, w.Admin.Patch(t.Context(), &w.nodes()[0], client.RawPatch(types.MergePatchType, []byte(asJoined))))
+	return w
+}
+
+func TestNodeThatKarpenterNeverRegisteredIsCollected(t *testing.T) {
+	w := newWorldWithUnregisteredNode(t)
+	w.startProvider()
+	w.untilLater("the instance and its Node are collected", func() bool { return len(w.Cloud.Instances())+len(w.nodes()) == 0 })
+}
+
+func TestUnregisteredNodeIsKeptWhileItRunsAWorkload(t *testing.T) {
+	w := newWorldWithUnregisteredNode(t)
+	w.apply(strings.Replace(pods("web", 1), "nodeSelector:", "tolerations: [{operator: Exists}], nodeSelector:", 1))
+	w.untilRunning(1)
+	w.startProvider()
+	w.letTimePass(30 * time.Minute)
+	assert.Zero(t, w.Cloud.Calls()["delete_instance"])
+}
+
 func TestCloneLeavesAloneWhatTheOriginalLaunchedSinceTheBackup(t *testing.T) {
 	w := newWorldWithNode(t, collectOften)
 	ctx := t.Context()

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/joinery/joinery/join"
@@ -27,13 +26,13 @@ func HasLiveNode(ctx context.Context, reader client.Reader, providerID string, n
 	return false, nil
 }
 
-// RunsWorkloads reports whether the claim's node has a running pod that is neither a DaemonSet's nor static.
-func RunsWorkloads(ctx context.Context, reader client.Reader, claim *karpv1.NodeClaim) (bool, error) {
-	if claim.Status.NodeName == "" {
+// RunsWorkloads reports whether the node has a running pod that is neither a DaemonSet's nor static.
+func RunsWorkloads(ctx context.Context, reader client.Reader, nodeName string) (bool, error) {
+	if nodeName == "" {
 		return false, nil
 	}
 	var pods corev1.PodList
-	err := reader.List(ctx, &pods, client.MatchingFields{"spec.nodeName": claim.Status.NodeName}, client.UnsafeDisableDeepCopy)
+	err := reader.List(ctx, &pods, client.MatchingFields{"spec.nodeName": nodeName}, client.UnsafeDisableDeepCopy)
 	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
 		return pod.Status.Phase == corev1.PodRunning && !podutils.IsOwnedByDaemonSet(&pod) && !podutils.IsOwnedByNode(&pod)
 	}), err

@@ -35,7 +35,7 @@ func (t *Tracker) followReservation(ctx context.Context, claim *karpv1.NodeClaim
 	if err := t.Client.Get(ctx, client.ObjectKey{Name: claim.Status.NodeName}, &node); err != nil {
 		return err
 	}
-	hasWork, err := cloud.RunsWorkloads(ctx, t.Client, claim)
+	hasWork, err := cloud.RunsWorkloads(ctx, t.Client, claim.Status.NodeName)
 	if err != nil {
 		return err
 	}

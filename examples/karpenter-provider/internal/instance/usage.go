@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
@@ -22,6 +23,7 @@ type usage struct {
 	// claimedIn has the VPC of each launched claim, by instance name.
 	claimedIn map[string]ledger.VPC
 	// liveNodes has each Node whose kubelet has been heard from lately, under its name and under its instance's ID.
+	// It leaves out the idle ones that have no claim and were never registered.
 	liveNodes map[string]*corev1.Node
 
 	ledger ledger.Contents
@@ -76,12 +78,27 @@ func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage,
 		if join.SilentFor(node, c.Tracker.Clock.Now()) >= deadAfter {
 			continue
 		}
+		if !used.claimed[node.Name] && isUnregistered(node) {
+			isInUse, err := cloud.RunsWorkloads(ctx, reader, node.Name)
+			if err != nil {
+				return usage{}, err
+			}
+			if !isInUse {
+				continue
+			}
+		}
 		used.liveNodes[node.Name] = node
 		if id, err := ibmcloud.ParseProviderID(node.Spec.ProviderID); err == nil {
 			used.liveNodes[id.InstanceID] = node
 		}
 	}
 	return used, nil
+}
+
+// isUnregistered reports whether Karpenter has yet to match the Node with a claim. If the claim ended before it
+// learned of its instance, that never happens, and the taint keeps the machine idle for as long as it runs.
+func isUnregistered(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == karpv1.UnregisteredTaintKey })
 }
 
 // liveNode also looks by name, since a Node may have no provider ID yet.

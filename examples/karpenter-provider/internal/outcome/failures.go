@@ -108,7 +108,7 @@ func (t *Tracker) End(ctx context.Context, claim *karpv1.NodeClaim, reason strin
 	if err != nil {
 		return err
 	}
-	if isInUse, err := cloud.RunsWorkloads(ctx, t.Client, claim); isInUse || err != nil {
+	if isInUse, err := cloud.RunsWorkloads(ctx, t.Client, claim.Status.NodeName); isInUse || err != nil {
 		return err
 	}
 	if err := t.keepIfAsked(ctx, claim); err != nil {

@@ -144,7 +144,7 @@ func (t *Tracker) tidy(ctx context.Context, claim *karpv1.NodeClaim, breakers ma
 	if !isFailing {
 		return nil
 	}
-	if isInUse, err := cloud.RunsWorkloads(ctx, t.Client, claim); isInUse || err != nil {
+	if isInUse, err := cloud.RunsWorkloads(ctx, t.Client, claim.Status.NodeName); isInUse || err != nil {
 		return err
 	}
 	return cloud.End(ctx, t.Client, t.Recorder, claim, "LaunchSuperseded", "Launches like this one were failing, and its class or NodePool has been edited since")
