@@ -122,7 +122,8 @@ func (vm *VM) Console() string {
 
 // Try runs a shell command over the second serial port, and waits for the boot if it must.
 func (vm *VM) Try(command string) (string, error) {
-	if err := vm.shell.SetDeadline(time.Now().Add(5 * time.Minute)); err != nil {
+	// The first command also waits for the boot, which is slow without KVM.
+	if err := vm.shell.SetDeadline(time.Now().Add(10 * time.Minute)); err != nil {
 		return "", err
 	}
 	if vm.replies == nil {
