@@ -121,6 +121,14 @@ func TestNodeThatKarpenterNeverRegisteredIsCollected(t *testing.T) {
 	w.untilLater("the instance and its Node are collected", func() bool { return len(w.Cloud.Instances())+len(w.nodes()) == 0 })
 }
 
+func TestUnregisteredNodeShowsThatAnInstanceMissingFromTheLedgerIsThisClusters(t *testing.T) {
+	w := newWorldWithUnregisteredNode(t)
+	require.NoError(t, w.Admin.DeleteAllOf(t.Context(), &corev1.ConfigMap{}, client.InNamespace(sandbox.Namespace)))
+	w.startProvider()
+	w.letTimePass(30 * time.Minute)
+	assert.Equal(t, 1, w.Cloud.Calls()["delete_instance"])
+}
+
 func TestUnregisteredNodeIsKeptWhileItRunsAWorkload(t *testing.T) {
 	w := newWorldWithUnregisteredNode(t)
 	w.apply(strings.Replace(pods("web", 1), "nodeSelector:", "tolerations: [{operator: Exists}], nodeSelector:", 1))

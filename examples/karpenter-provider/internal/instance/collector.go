@@ -122,12 +122,12 @@ func (c *Collector) findOrphans(listings []vpcListing, volumes map[string]volume
 		for _, instance := range listed.instances {
 			allInstances = append(allInstances, instance.Instance)
 			vpcByID[instance.ID] = listed.vpc
-			isUnclaimed := instance.claim == nil && !used.claimed[instance.ID] && !used.claimed[instance.Name]
+			isUnclaimed := instance.claim == nil && !used.claimed.has(instance.Instance)
 			if !isUnclaimed || instance.Status == ibmcloud.StatusDeleting {
 				continue
 			}
 			unclaimed++
-			if node := used.liveNode(instance.Instance); node != nil {
+			if node := used.nodeInUse(instance.Instance); node != nil {
 				c.adviseRetiring(node, instance.Instance)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/joinery/joinery/examples/karpenter-provider/api/v1alpha1"
+	"github.com/joinery/joinery/examples/karpenter-provider/internal/cloud"
 	"github.com/joinery/joinery/ibmcloud"
 	"github.com/joinery/joinery/ibmcloud/ledger"
 )
@@ -31,14 +32,15 @@ func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeCl
 	if err != nil {
 		return false, err
 	}
-	used, err := c.readUsage(ctx, c.Tracker.Client)
+	claims, err := cloud.Claims(ctx, c.Tracker.Client)
 	if err != nil {
 		return false, err
 	}
+	claimed := c.Tracker.newClaimSet(claims)
 
 	// A recent list that shows an orphan saves a call. One that shows none may be from before the orphan.
 	lastListed, listedAt := c.Tracker.inventory.last(vpc)
-	hadOrphan := c.hasOrphan(ctx, vpc, lastListed, used, launched)
+	hadOrphan := c.hasOrphan(ctx, vpc, lastListed, claimed, launched)
 	if hadOrphan && c.Tracker.Clock.Since(listedAt) < trustListFor {
 		return true, nil
 	}
@@ -46,7 +48,7 @@ func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeCl
 	if err != nil {
 		// Without a sign of an orphan the class can go, though its credentials no longer work.
 		for name, launchedIn := range launched.Launches {
-			if launchedIn == vpc && !used.claimed[name] && (hadOrphan || listedAt.IsZero()) {
+			if launchedIn == vpc && !claimed[name] && (hadOrphan || listedAt.IsZero()) {
 				return false, err
 			}
 		}
@@ -56,12 +58,12 @@ func (c *Collector) AwaitsOrphans(ctx context.Context, class *v1alpha1.IBMNodeCl
 	for _, instance := range observed {
 		instances = append(instances, instance.Instance)
 	}
-	return c.hasOrphan(ctx, vpc, instances, used, launched), nil
+	return c.hasOrphan(ctx, vpc, instances, claimed, launched), nil
 }
 
-func (c *Collector) hasOrphan(ctx context.Context, vpc ledger.VPC, instances []ibmcloud.Instance, used usage, launched ledger.Contents) bool {
+func (c *Collector) hasOrphan(ctx context.Context, vpc ledger.VPC, instances []ibmcloud.Instance, claimed claimSet, launched ledger.Contents) bool {
 	return slices.ContainsFunc(instances, func(instance ibmcloud.Instance) bool {
-		if used.claimed[instance.ID] || used.claimed[instance.Name] || instance.Status == ibmcloud.StatusDeleting {
+		if claimed.has(instance) || instance.Status == ibmcloud.StatusDeleting {
 			return false
 		}
 		return launched.Launched(instance.Name, instance.CreatedAt) && !c.isDisputed(ctx, vpc, instance)

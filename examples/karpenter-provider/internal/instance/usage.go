@@ -16,15 +16,33 @@ import (
 	"github.com/joinery/joinery/join"
 )
 
+// claimSet has the instance names and IDs of all claims.
+type claimSet map[string]bool
+
+func (t *Tracker) newClaimSet(claims []*karpv1.NodeClaim) claimSet {
+	claimed := claimSet{}
+	for _, claim := range claims {
+		claimed[t.instanceName(claim)] = true
+		if id := cloud.InstanceID(claim); id != "" {
+			claimed[id] = true
+		}
+	}
+	return claimed
+}
+
+func (s claimSet) has(instance ibmcloud.Instance) bool {
+	return s[instance.ID] || s[instance.Name]
+}
+
 // usage is what the cluster says is in use.
 type usage struct {
-	// claimed has the instance names and IDs of all claims.
-	claimed map[string]bool
+	claimed claimSet
 	// claimedIn has the VPC of each launched claim, by instance name.
 	claimedIn map[string]ledger.VPC
 	// liveNodes has each Node whose kubelet has been heard from lately, under its name and under its instance's ID.
-	// It leaves out the idle ones that have no claim and were never registered.
 	liveNodes map[string]*corev1.Node
+	// abandonedNodes has the names of the live Nodes that have no claim, were never registered and run no workload.
+	abandonedNodes map[string]bool
 
 	ledger ledger.Contents
 	// unanswered has the VPCs that could not be listed, where any launch may still exist.
@@ -33,8 +51,8 @@ type usage struct {
 
 // Uses implements ibmcloud.Usage.
 func (u usage) Uses(name, id string) bool {
-	isClaimed := u.claimed[name] || u.claimed[id]
-	return isClaimed || u.liveNode(ibmcloud.Instance{ID: id, Name: name}) != nil || u.unanswered[u.ledger.Launches[name]]
+	instance := ibmcloud.Instance{ID: id, Name: name}
+	return u.claimed.has(instance) || u.nodeInUse(instance) != nil || u.unanswered[u.ledger.Launches[name]]
 }
 
 // Launched implements ibmcloud.Usage.
@@ -62,14 +80,14 @@ func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage,
 	if err := reader.List(ctx, &nodes, client.UnsafeDisableDeepCopy); err != nil {
 		return usage{}, err
 	}
-	used := usage{claimed: map[string]bool{}, claimedIn: map[string]ledger.VPC{}, liveNodes: map[string]*corev1.Node{}}
+	used := usage{
+		claimed:        c.Tracker.newClaimSet(claims),
+		claimedIn:      map[string]ledger.VPC{},
+		liveNodes:      map[string]*corev1.Node{},
+		abandonedNodes: map[string]bool{},
+	}
 	for _, claim := range claims {
-		used.claimed[c.Tracker.instanceName(claim)] = true
-		id := cloud.InstanceID(claim)
-		if id != "" {
-			used.claimed[id] = true
-		}
-		if id != "" && vpcOf(claim).ID != "" {
+		if cloud.InstanceID(claim) != "" && vpcOf(claim).ID != "" {
 			used.claimedIn[c.Tracker.instanceName(claim)] = vpcOf(claim)
 		}
 	}
@@ -83,9 +101,7 @@ func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage,
 			if err != nil {
 				return usage{}, err
 			}
-			if !isInUse {
-				continue
-			}
+			used.abandonedNodes[node.Name] = !isInUse
 		}
 		used.liveNodes[node.Name] = node
 		if id, err := ibmcloud.ParseProviderID(node.Spec.ProviderID); err == nil {
@@ -107,6 +123,15 @@ func (u usage) liveNode(instance ibmcloud.Instance) *corev1.Node {
 		return node
 	}
 	return u.liveNodes[instance.Name]
+}
+
+// nodeInUse returns the Node that keeps the instance from being collected, or nil.
+func (u usage) nodeInUse(instance ibmcloud.Instance) *corev1.Node {
+	node := u.liveNode(instance)
+	if node == nil || u.abandonedNodes[node.Name] {
+		return nil
+	}
+	return node
 }
 
 // updateLedger records the instances that a claim or a live Node shows to be this copy's, and forgets those that are long gone.
