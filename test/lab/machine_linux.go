@@ -79,10 +79,13 @@ func mustRun(t testing.TB, program string, args ...string) string {
 	return output
 }
 
-// Await has the patience that an emulated processor on a busy host needs.
+// patience is how long a boot or any other step may take on an emulated processor and a busy host.
+const patience = 10 * time.Minute
+
+// Await polls until done reports true, and fails the test if that takes too long.
 func Await(t testing.TB, what string, interval time.Duration, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(10 * time.Minute); !done(); time.Sleep(interval) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(interval) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting for", what)
 		}

@@ -123,7 +123,7 @@ func (vm *VM) Console() string {
 // Try runs a shell command over the second serial port, and waits for the boot if it must.
 func (vm *VM) Try(command string) (string, error) {
 	// The first command also waits for the boot, which is slow without KVM.
-	if err := vm.shell.SetDeadline(time.Now().Add(10 * time.Minute)); err != nil {
+	if err := vm.shell.SetDeadline(time.Now().Add(patience)); err != nil {
 		return "", err
 	}
 	if vm.replies == nil {
