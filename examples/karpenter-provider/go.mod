@@ -96,7 +96,7 @@ require (
 	github.com/prometheus/procfs v0.19.2 // indirect
 	github.com/robfig/cron/v3 v3.0.1 // indirect
 	github.com/samber/lo v1.53.0 // indirect
-	github.com/joinery/joinery v0.0.0-20261231082800-b4dc3bde0b0f
+	github.com/joinery/joinery v0.0.0-20261231094525-669bbf7dfccb
 	github.com/stoewer/go-strcase v1.3.0 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	go.opentelemetry.io/otel v1.44.0 // indirect
