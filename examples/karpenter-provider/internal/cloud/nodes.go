@@ -28,12 +28,17 @@ func HasLiveNode(ctx context.Context, reader client.Reader, providerID string, n
 
 // RunsWorkloads reports whether the node has a running pod that is neither a DaemonSet's nor static.
 func RunsWorkloads(ctx context.Context, reader client.Reader, nodeName string) (bool, error) {
+	return HasWorkloads(ctx, reader, nodeName, corev1.PodRunning)
+}
+
+// HasWorkloads reports whether the node has a pod in one of the phases that is neither a DaemonSet's nor static.
+func HasWorkloads(ctx context.Context, reader client.Reader, nodeName string, phases ...corev1.PodPhase) (bool, error) {
 	if nodeName == "" {
 		return false, nil
 	}
 	var pods corev1.PodList
 	err := reader.List(ctx, &pods, client.MatchingFields{"spec.nodeName": nodeName}, client.UnsafeDisableDeepCopy)
 	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodRunning && !podutils.IsOwnedByDaemonSet(&pod) && !podutils.IsOwnedByNode(&pod)
+		return slices.Contains(phases, pod.Status.Phase) && !podutils.IsOwnedByDaemonSet(&pod) && !podutils.IsOwnedByNode(&pod)
 	}), err
 }

@@ -87,7 +87,7 @@ func (c *Collector) Pass(ctx context.Context) error {
 			break
 		}
 		report := reports[due.vpc]
-		deleted, err := c.collect(ctx, due, launched, &report)
+		deleted, err := c.collect(ctx, due, used, &report)
 		if err != nil {
 			reportFailure(&report, "an orphan cannot be collected", err)
 			failures = append(failures, err)
@@ -101,7 +101,7 @@ func (c *Collector) Pass(ctx context.Context) error {
 		c.Tracker.setProblems(ctx, problemSource{vpc: listed.vpc, job: jobCollecting}, reports[listed.vpc])
 		failures = append(failures, listed.err)
 	}
-	return errors.Join(append(failures, c.updateLedger(ctx, listings, volumes, used, launched))...)
+	return errors.Join(append(failures, c.updateLedger(ctx, listings, volumes, used))...)
 }
 
 // placedOrphan is an orphan, and the VPC that it or its instance was launched in.
@@ -193,7 +193,7 @@ func (c *Collector) adviseRetiring(node *corev1.Node, instance ibmcloud.Instance
 	})
 }
 
-func (c *Collector) collect(ctx context.Context, due placedOrphan, launched ledger.Contents, report *joinery.Report) (deleted bool, _ error) {
+func (c *Collector) collect(ctx context.Context, due placedOrphan, used usage, report *joinery.Report) (deleted bool, _ error) {
 	ibm, err := c.Tracker.Account.Client(ctx, due.vpc.Region)
 	if err != nil {
 		return false, err
@@ -201,14 +201,17 @@ func (c *Collector) collect(ctx context.Context, due placedOrphan, launched ledg
 	switch err := ibm.CheckUndisputed(ctx, c.Tracker.Owner, due.Orphan); {
 	case errors.Is(err, ibmcloud.ErrDisputed):
 		return false, nil
-	case errors.Is(err, ibmcloud.ErrForbidden) && launched.Has(due.InstanceName):
+	case errors.Is(err, ibmcloud.ErrForbidden) && used.ledger.Has(due.InstanceName):
 		reportFailure(report, "tags cannot be read", err)
 	case err != nil:
 		return false, err
 	}
 	what := "deleting an instance that has no NodeClaim"
-	if due.Volume {
+	switch {
+	case due.Volume:
 		what = "deleting a volume whose node is gone"
+	case used.abandonedNodes[due.InstanceName]:
+		what += ", and whose idle Node Karpenter never registered"
 	}
 	log.FromContext(ctx).Info(what, "instance", due.InstanceName, "id", due.ID, "dry-run", c.DryRun)
 	if c.DryRun {

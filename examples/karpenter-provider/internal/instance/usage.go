@@ -41,7 +41,7 @@ type usage struct {
 	claimedIn map[string]ledger.VPC
 	// liveNodes has each Node whose kubelet has been heard from lately, under its name and under its instance's ID.
 	liveNodes map[string]*corev1.Node
-	// abandonedNodes has the names of the live Nodes that have no claim, were never registered and run no workload.
+	// abandonedNodes has the names of the reporting Nodes that have no claim, were never registered and have no workload.
 	abandonedNodes map[string]bool
 
 	ledger ledger.Contents
@@ -93,11 +93,13 @@ func (c *Collector) readUsage(ctx context.Context, reader client.Reader) (usage,
 	}
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
-		if join.SilentFor(node, c.Tracker.Clock.Now()) >= deadAfter {
+		silence := join.SilentFor(node, c.Tracker.Clock.Now())
+		if silence >= deadAfter {
 			continue
 		}
-		if !used.claimed[node.Name] && isUnregistered(node) {
-			isInUse, err := cloud.RunsWorkloads(ctx, reader, node.Name)
+		// A silent Node may be from a backup, and say nothing of what its machine does now.
+		if silence == 0 && !used.claimed[node.Name] && isUnregistered(node) {
+			isInUse, err := cloud.HasWorkloads(ctx, reader, node.Name, corev1.PodPending, corev1.PodRunning)
 			if err != nil {
 				return usage{}, err
 			}
@@ -135,9 +137,7 @@ func (u usage) nodeInUse(instance ibmcloud.Instance) *corev1.Node {
 }
 
 // updateLedger records the instances that a claim or a live Node shows to be this copy's, and forgets those that are long gone.
-func (c *Collector) updateLedger(
-	ctx context.Context, listings []vpcListing, volumes map[string]volumeListing, used usage, launched ledger.Contents,
-) error {
+func (c *Collector) updateLedger(ctx context.Context, listings []vpcListing, volumes map[string]volumeListing, used usage) error {
 	inUse := used.claimedIn
 	remains := map[string]bool{}
 	answered := map[ledger.VPC]bool{}
@@ -156,7 +156,7 @@ func (c *Collector) updateLedger(
 
 	absent := map[string]bool{}
 	var forgotten []string
-	for name, vpc := range launched.Launches {
+	for name, vpc := range used.ledger.Launches {
 		if used.claimed[name] || remains[name] || !answered[vpc] {
 			continue
 		}
